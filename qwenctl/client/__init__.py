@@ -1,0 +1,1 @@
+"""One synchronous function per daemon route, a module per noun. Each takes a `Connection` first."""

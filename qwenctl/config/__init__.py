@@ -1,0 +1,1 @@
+"""What qwenctl keeps on disk and in the keyring."""

@@ -29,15 +29,24 @@ def strip_controls(text: str) -> str:
     return text if _is_clean(text) else re.sub(_REMOVABLE, "", text)
 
 
-def repair_surrogates(text: str) -> str:
-    """Join surrogate pairs and replace lone halves with U+FFFD, so that the text encodes as UTF-8."""
+def _recode_surrogates(text: str, lone_halves: str) -> str:
     if text.isascii():
         return text
     try:
         text.encode()
     except UnicodeEncodeError:
-        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", lone_halves)
     return text
+
+
+def repair_surrogates(text: str) -> str:
+    """Join surrogate pairs and replace lone halves with U+FFFD, so that the text encodes as UTF-8."""
+    return _recode_surrogates(text, "replace")
+
+
+def join_surrogates(text: str) -> str:
+    """Join surrogate pairs, and keep lone halves for a later delta to complete."""
+    return _recode_surrogates(text, "surrogatepass")
 
 
 def printable(text: str) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from qwenctl.client.connection import Connection
-from qwenctl.client.generation import generated_events
 from qwenctl.client.replies import Json
 from qwenctl.errors import ConnectionLost
 

@@ -2,7 +2,6 @@
 
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import path, rooted, twin
-from qwenctl.client.scopes import saved_in, scoped
 
 _USER_SCOPES = ("user", "global")  # routes differ in which word they use
 

@@ -97,3 +97,16 @@ class Refused(QwenctlError):
 
 class CheckFailed(QwenctlError):
     code = "check_failed"
+
+
+def describe(error: BaseException) -> QwenctlError:
+    """Any exception as one of ours, for showing to a user."""
+    if isinstance(error, QwenctlError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        return QwenctlError(str(error) or "interrupted", code="interrupted")
+    if isinstance(error, OSError):
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        return QwenctlError(cause, code="io_error")
+    hint = "This is a fault in qwenctl, or a reply that it does not expect. -v shows where it happened."
+    return QwenctlError(f"unexpected {type(error).__name__}: {error}", hint=hint, code="internal_error")

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NODE_RIG := tests/rig/node
+
+.PHONY: setup test demo bench soak generate
+
+setup: .venv/.installed $(NODE_RIG)/node_modules/.installed
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(NODE_RIG)/node_modules/.installed: $(NODE_RIG)/package-lock.json
+	cd $(NODE_RIG) && npm ci --no-audit --no-fund --loglevel=error
+	touch $@
+
+test: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+demo: setup
+	@$(BIN)/python -m tests.rig.demo

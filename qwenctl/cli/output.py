@@ -1,0 +1,206 @@
+"""Stdout for results and stderr for everything else: UTF-8 always, and no foreign escapes on a terminal."""
+
+import json
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from qwenctl.cli.options import Options
+from qwenctl.errors import Failed
+from qwenctl.transcript.sanitize import printable, repair_surrogates
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Row = Mapping[str, Any]
+# A heading, and the row's key for that column or a function that makes its cell.
+Columns = Mapping[str, str | Callable[[Any], object]]
+
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_RAW_IN_JSON = "[\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+
+
+def utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return repair_surrogates(text).encode()
+
+
+def one_line(value: object) -> str:
+    """A value as the text of a table cell."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = ", ".join(value)
+    elif isinstance(value, dict | list):
+        value = compact_json(value)
+    return "" if value is None else " ".join(printable(str(value)).replace("\t", " ").splitlines())
+
+
+def _cells(row: Row, columns: Columns) -> list[str]:
+    return [one_line(row.get(cell) if isinstance(cell, str) else cell(row)) for cell in columns.values()]
+
+
+class Output:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.is_terminal = os.isatty(1)
+        self.err_is_terminal = os.isatty(2)
+        # While something animates the terminal, lines for stderr go through it.
+        self.live_console: Console | None = None
+        self._err_lock = threading.RLock()
+
+    @property
+    def color(self) -> bool:
+        return self._has_color(self.is_terminal)
+
+    def _has_color(self, is_terminal: bool) -> bool:
+        if self._options.color != "auto":
+            return self._options.color == "always"
+        return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+    @cached_property
+    def console(self) -> "Console":
+        return self._console(stderr=False, is_terminal=self.is_terminal)
+
+    @cached_property
+    def err_console(self) -> "Console":
+        return self._console(stderr=True, is_terminal=self.err_is_terminal)
+
+    def _console(self, *, stderr: bool, is_terminal: bool) -> "Console":
+        from rich.console import Console
+
+        color = self._has_color(is_terminal)
+        return Console(
+            file=open(2 if stderr else 1, "w", encoding="utf-8", errors="replace", closefd=False),
+            force_terminal=is_terminal or color,
+            color_system="auto" if color else None,
+            no_color=not color,
+            markup=False,
+            emoji=False,
+            highlight=False,
+        )
+
+    # Results
+
+    def write_bytes(self, content: bytes, *, flush: bool = True) -> None:
+        """Write what is safe as it is: bytes for a pipe, or text from one of our renderers."""
+        try:
+            if sys.stdout is None:
+                raise OSError(0, "it is closed")
+            sys.stdout.buffer.write(content)
+            if flush:
+                sys.stdout.buffer.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise Failed(f"cannot write to stdout: {error.strerror}", code="write_failed") from error
+
+    def flush(self) -> None:
+        if sys.stdout is not None:
+            self.write_bytes(b"")
+
+    def write(self, text: str) -> None:
+        """Write text from anywhere: exactly in a pipe, without control characters on a terminal."""
+        self.write_bytes(utf8(printable(text) if self.is_terminal else text))
+
+    def line(self, text: str) -> None:
+        self.write(text if text.endswith("\n") else text + "\n")
+
+    def json(self, value: object) -> None:
+        self.json_text(
+            json.dumps(value, ensure_ascii=False, indent=2) if self.is_terminal else compact_json(value)
+        )
+
+    def json_line(self, value: object) -> None:
+        self.json_text(compact_json(value))
+
+    def json_text(self, text: str) -> None:
+        if self.is_terminal:
+            text = re.sub(_RAW_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text)
+        self.write_bytes(utf8(text + "\n"))
+
+    def result(self, value: object, text: str) -> None:
+        """Print `value` under --json, and otherwise `text`."""
+        if self._options.json:
+            self.json(value)
+        else:
+            self.line(text)
+
+    def table(self, rows: Iterable[Row], columns: Columns, *, empty: str) -> None:
+        """Print a list: whole rows under --json, a table on a terminal, tab-separated rows in a pipe."""
+        rows = list(rows)
+        if self._options.json:
+            self.json(rows)
+        elif rows:
+            self._grid(list(columns), [_cells(row, columns) for row in rows])
+        elif self.is_terminal:
+            self.notice(empty)
+
+    def fields(self, value: Row, fields: Columns) -> None:
+        """Print one object: whole under --json, and otherwise a line for each field that has a value."""
+        if self._options.json:
+            self.json(value)
+        else:
+            self._grid(None, [[*pair] for pair in zip(fields, _cells(value, fields), strict=True) if pair[1]])
+
+    def _grid(self, headings: list[str] | None, rows: list[list[str]]) -> None:
+        if self.is_terminal:
+            from qwenctl.cli.grid import lay_out
+
+            self.write_bytes(utf8(lay_out(headings, rows, color=self.color)))
+        else:
+            self.write("".join("\t".join(row) + "\n" for row in rows))
+
+    # Everything else
+
+    def notice(self, text: str) -> None:
+        if not self._options.quiet:
+            self.say(text)
+
+    def log(self, text: str) -> None:
+        if self._options.verbose:
+            self.say(f"* {text}")
+
+    def error(self, message: str, hint: str | None = None) -> None:
+        self.say(f"qwenctl: {message}" + (f"\n{hint}" if hint else ""))
+
+    def say(self, text: str) -> None:
+        """A line on stderr, even under --quiet. Work does not fail because nobody reads stderr."""
+        with self._err_lock, suppress(OSError):
+            if self.live_console:
+                self.live_console.print(printable(text), soft_wrap=True)
+            elif sys.stderr is not None:
+                sys.stderr.buffer.write(utf8(printable(text) + "\n"))
+                sys.stderr.buffer.flush()
+
+    @contextmanager
+    def spinner(self, text: str) -> Iterator[Callable[[str], None]]:
+        """Show `text` on a terminal during the block, which gets a function to change it."""
+        if not self.err_is_terminal or self._options.quiet or self.live_console:
+            yield lambda text: None
+            return
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
+
+        spinner = Spinner("dots", Text(one_line(text)), style="cyan")
+        live = Live(
+            spinner, console=self.err_console, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
+        with live, self.animated_by(self.err_console):
+            yield lambda text: spinner.update(text=Text(one_line(text)))
+
+    @contextmanager
+    def animated_by(self, console: "Console") -> Iterator[None]:
+        self.live_console = console
+        try:
+            yield
+        finally:
+            self.live_console = None

@@ -1,0 +1,66 @@
+"""Where qwenctl's files are, and how any file is replaced safely."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from qwenctl.errors import Failed
+
+
+def _folder(variable: str, below_home: str, on_windows: str) -> Path:
+    if os.path.isabs(chosen := os.environ.get(variable, "")):
+        return Path(chosen, "qwenctl")
+    if sys.platform == "win32":
+        return Path(os.environ[on_windows], "qwenctl")
+    return (
+        Path.home() / ("Library/Application Support" if sys.platform == "darwin" else below_home) / "qwenctl"
+    )
+
+
+def config_folder() -> Path:
+    return _folder("XDG_CONFIG_HOME", ".config", "APPDATA")
+
+
+def state_folder() -> Path:
+    return _folder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA")
+
+
+def data_folder() -> Path:
+    return _folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA")
+
+
+@contextmanager
+def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well.
+
+    It keeps the old file's mode, or is for its owner alone if `private`. A link is followed, and a device
+    or pipe is written directly. `durable` waits for the disk.
+    """
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as file:
+                yield file
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+        try:
+            with open(
+                draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
+            ) as file:
+                if target.exists() and not private:
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Failed(f"cannot write {path}: {error.strerror}", code="write_failed") from error

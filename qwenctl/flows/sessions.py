@@ -1,0 +1,132 @@
+"""Finding the session that a user means, and holding it for as long as a command needs it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from qwenctl.client import sessions
+from qwenctl.client.connection import Connection
+from qwenctl.client.session_handle import SessionHandle
+from qwenctl.errors import InputError, NotFound, QwenctlError, TimedOut, Unreachable
+from qwenctl.flows import workspaces
+from qwenctl.flows.stop import OutOfTime, signals_held
+
+Row = Mapping[str, Any]
+
+_FULL_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_CANDIDATES_SHOWN = 10
+_PARTING_TIMEOUT = 2.0
+
+
+def live_status(conn: Connection, session_id: str) -> Row | None:
+    """The session's status, or None if it is not live."""
+    try:
+        return sessions.status(conn, session_id)
+    except NotFound:
+        return None
+
+
+def locate(conn: Connection, name: str, *, archived: bool = False) -> tuple[Connection, Row]:
+    """The session that an id, id prefix, title or `last` names, and a connection to its workspace.
+
+    Only a full id reaches beyond the connection's workspace. `archived` also looks in the archive.
+    """
+    name = name.strip()
+    if not name:
+        raise InputError("the session's name is empty")
+    row: Row | None
+    if name == "last":
+        row = next(iter(sessions.list_page(conn, size=1)["sessions"]), None)
+    elif re.fullmatch(_FULL_ID, name.lower()):
+        row = _with_id(conn, name.lower(), archived) or titled(conn, name)
+    else:
+        row = _only(name, _matching(list(_rows(conn, archived)), name, by_prefix=True))
+    if row is None:
+        missing = "this workspace has no session yet" if name == "last" else f"no session is named {name!r}"
+        hint = "`qwenctl session list` shows them; with --archived, the archived ones."
+        raise NotFound(missing, hint=hint, code="session_not_found")
+    return conn.with_workspace(row["workspaceCwd"]), row
+
+
+def titled(conn: Connection, title: str) -> Row | None:
+    return _only(title, _matching(list(_rows(conn, False)), title.strip(), by_prefix=False))
+
+
+def _rows(conn: Connection, archived: bool) -> Iterator[Row]:
+    yield from sessions.list_all(conn)
+    if archived:
+        yield from sessions.list_all(conn, archive_state="archived")
+
+
+def _with_id(conn: Connection, session_id: str, archived: bool) -> Row | None:
+    if status := live_status(conn, session_id):
+        return status
+    roots = sorted(
+        (row["cwd"] for row in workspaces.registered(conn)), key=lambda root: root != conn.workspace
+    )
+    rows = (row for root in roots for row in _rows(conn.with_workspace(root), archived))
+    return next((row for row in rows if row["sessionId"] == session_id), None)
+
+
+def _matching(rows: list[Row], name: str, *, by_prefix: bool) -> list[Row]:
+    """Exact titles and id prefixes; failing those, titles in any letter case."""
+    exact = [
+        row
+        for row in rows
+        if row.get("displayName") == name or (by_prefix and row["sessionId"].startswith(name.lower()))
+    ]
+    return exact or [row for row in rows if (row.get("displayName") or "").casefold() == name.casefold()]
+
+
+def _only(name: str, rows: list[Row]) -> Row | None:
+    if len(rows) > 1:
+        shown = [
+            f"  {row['sessionId']}  {row.get('displayName', '')[:60]}" for row in rows[:_CANDIDATES_SHOWN]
+        ]
+        raise InputError(
+            f"{name!r} could mean {len(rows)} sessions",
+            hint="\n".join(["Give one of their ids:", *shown]),
+            code="ambiguous_session",
+            partial={"candidates": [row["sessionId"] for row in rows]},
+        )
+    return rows[0] if rows else None
+
+
+@contextmanager
+def holding(attach: Callable[[], SessionHandle]) -> Iterator[SessionHandle]:
+    """The handle that `attach` makes, detached afterwards whatever happens, signals included."""
+    with ExitStack() as stack:
+        with signals_held():
+            handle = attach()
+            stack.enter_context(parting(handle, handle.detach, f"release session {handle.id}"))
+        yield handle
+
+
+@contextmanager
+def attached(conn: Connection, name: str) -> Iterator[SessionHandle]:
+    """The named session, live for the length of the block."""
+    conn, row = locate(conn, name)
+    with holding(lambda: SessionHandle.resume(conn, row["sessionId"])) as handle:
+        yield handle
+
+
+@contextmanager
+def parting(handle: SessionHandle, undo: Callable[[], object], purpose: str) -> Iterator[None]:
+    """Call `undo` after the block. Its failure is a notice, so that it never hides the block's outcome."""
+    timeout = None
+    try:
+        yield
+    except (Unreachable, TimedOut) as error:
+        # A daemon that has stopped answering gets one short chance.
+        timeout = None if isinstance(error, OutOfTime) else _PARTING_TIMEOUT
+        raise
+    finally:
+        handle.conn = handle.conn.with_timeout(timeout)
+        try:
+            with signals_held():
+                undo()
+        except NotFound:
+            pass
+        except QwenctlError as error:
+            handle.conn.notify(f"could not {purpose}: {error.message}")

@@ -15,15 +15,15 @@ _SECRET_PARTS = ("accesstoken", "bearertoken", "refreshtoken")
 _CURSOR_ENDINGS = ("continuationtoken", "nexttoken", "pagetoken", "paginationtoken")
 _COMMAND_LIKE_KEYS = frozenset({"cmd", "command", "href", "title", "uri", "url"})
 
-# A masked value never holds shell syntax, so masking cannot hide what a command awaiting approval does.
-_LITERAL = r"[\w.~+/=%:@!-]+"
+# A masked value is one word that holds no shell syntax and is no flag or path: the command stays readable.
+_LITERAL = r"[\w+][\w.~+/=%:@!-]*"
 _NAMED_VALUE = (
     rf"""(?<![\w-])([\w-]{{1,64}})(["']?[=:] ?| )(?=["']?(?:(?:[Bb]earer|Basic|[Tt]oken) )?({_LITERAL}))"""
 )
 _UNNAMED_VALUE = (
     r"(://[^\s/:@]{0,256}:)[\w.~+%!-]+(?=@)"
     r"|(\bcurl\b[^\n|;&]{0,512}? (?:-u|--user) [\"']?[\w.@-]+:)[\w.~+%!@-]+"
-    r"|(\bBearer )[\w.~+/=-]{8,}"
+    r"|(\bBearer )\w[\w.~+/=-]{7,}"
     r"|\b(?:sk-|gh[opsur]_|github_pat_|xox[abp]-|AKIA)[\w-]{16,}"
 )
 _HINTS = "token|secret|passw|passp|key|auth|cookie|credential|bearer|@|curl|sk-|gh._|github_pat_|xox|akia"
@@ -45,11 +45,11 @@ def _hints() -> re.Pattern[str]:
 def _names_a_secret(match: re.Match[str], text: str) -> bool:
     name, separator = match[1], match[2]
     if separator == " ":
-        return name.startswith("--") and is_secret_key(name) and not match[3].startswith("-")
-    if separator.endswith(" ") and text[match.start() - 1 : match.start()] not in ("'", '"'):
+        return name.startswith("--") and is_secret_key(name)
+    before = text[match.start() - 1 : match.start()]
+    if separator.endswith(" ") and before not in ("'", '"'):
         return name.lower() == "authorization"  # Unquoted, "token: word" is more likely prose than a header.
-    in_query = text[match.start() - 1 : match.start()] in ("?", "&")
-    return is_secret_key(name) or (in_query and name == "key")
+    return is_secret_key(name) or (name == "key" and before in ("?", "&"))
 
 
 def mask_secrets(text: str) -> str:

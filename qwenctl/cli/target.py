@@ -14,7 +14,10 @@ def connect(app: App, *, start: bool) -> Connection:
     if options.ca_cert and not os.path.exists(options.ca_cert):
         raise InputError(f"--ca-cert: there is no file {options.ca_cert}")
     conn = Connection(
-        options.url or os.environ.get("QWEN_DAEMON_URL") or DEFAULT_URL,
+        options.url
+        or os.environ.get("QWEN_DAEMON_URL")
+        or os.environ.get("QWENCTL_DEFAULT_URL")
+        or DEFAULT_URL,
         token=options.token or os.environ.get("QWEN_SERVER_TOKEN") or os.environ.get("QWEN_DAEMON_TOKEN"),
         timeout=options.timeout,
         ca_cert=options.ca_cert,

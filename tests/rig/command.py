@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import select
+import socket
 import struct
 import subprocess
 import sys
@@ -51,6 +52,10 @@ class Qwenctl:
     def __init__(self, home, daemon=None):
         home.mkdir(parents=True, exist_ok=True)
         self.home = home
+        # A port of our own that refuses connections. It keeps tests away from a daemon at the usual address.
+        self._reserved = socket.socket()
+        self._reserved.bind(("127.0.0.1", 0))
+        self.dead_url = f"http://127.0.0.1:{self._reserved.getsockname()[1]}"
         self.cwd = daemon.workspace if daemon else home
         self.env = {
             "PATH": os.environ["PATH"],
@@ -59,6 +64,7 @@ class Qwenctl:
             "XDG_CONFIG_HOME": str(home / "config"),
             "XDG_STATE_HOME": str(home / "state"),
             "XDG_DATA_HOME": str(home / "data"),
+            "QWENCTL_DEFAULT_URL": self.dead_url,
             "QWEN_DAEMON_URL": daemon and daemon.url,
             "QWEN_SERVER_TOKEN": daemon and daemon.token,
         }
@@ -86,6 +92,7 @@ class Qwenctl:
         return Terminal(self, args, **options)
 
     def kill_leftovers(self):
+        self._reserved.close()
         for process in self._started:
             process.kill()
             process.wait()

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript.previews import result_preview, tool_preview
+from qwenctl.transcript.toolcalls import split_mcp_name
 from qwenctl.transcript.values import Json, as_object, nonblank, pick, present, pretty, summarize
 
 if TYPE_CHECKING:
@@ -136,7 +137,12 @@ def adopt_request(tool: Block, permission: Block) -> None:
     call = as_object(permission.get("toolCall"))
     if tool.get("rawInput") or not call.get("rawInput"):
         return
-    tool["title"] = nonblank(call, "title") or tool["title"]
+    # The tool's title is bare ("Shell"), or names the wrapper of an MCP call; the request's lacks the tool.
+    subject = (nonblank(call, "title") or "").removesuffix(":")
+    name = permission.get("toolName", "")
+    name = name if split_mcp_name(name) else tool["title"]
+    if subject not in tool["title"]:
+        tool["title"] = subject if subject.startswith(name) else f"{name}: {subject}"
     tool["rawInput"], tool["preview"] = call["rawInput"], permission["preview"]
     if tool.get("details", "{}") == "{}":
         tool["details"] = summarize(call["rawInput"])

@@ -264,7 +264,7 @@ class Reducer:
         block = blocks.new_block(kind, event, "text", "stream")
         if kind == "user_shell":
             block["command"] = ""
-            for source in (last, command or {}):
+            for source in filter(None, (last, command)):
                 block.update(pick(source, ("command", "cwd")))
             ledger.shell_command = None
         self._add(block)

@@ -77,13 +77,25 @@ class Layout:
         suffix = self.paint(f" ({printable(status)})", mood) if status else ""
         return f"{indent_of(tool)}{self.paint(parts.SYMBOLS[mood], mood)} {title}{suffix}\n"
 
+    def call(self, block: Block) -> str:
+        """What a tool or request is about to do, less a one-line command that its title shows in full."""
+        shown = parts.call_parts(block)
+        if (
+            shown
+            and shown[0].style == "command"
+            and "\n" not in shown[0].text
+            and shown[0].text in block["title"]
+        ):
+            shown = shown[1:]
+        return self.body(shown, indent_of(block))
+
     def tool(self, tool: Block, *, with_call: bool = True) -> str:
-        shown = [*(parts.call_parts(tool) if with_call else ()), *parts.result_parts(tool)]
-        return self.tool_line(tool, parts.tool_status(tool)) + self.body(shown, indent_of(tool))
+        result = self.body(parts.result_parts(tool), indent_of(tool))
+        return self.tool_line(tool, parts.tool_status(tool)) + (self.call(tool) if with_call else "") + result
 
     def request(self, permission: Block) -> str:
         title = permission["title"].replace("\n", " ")
-        return self.line("permission", title) + self.body(parts.call_parts(permission))
+        return self.line("permission", title) + self.call(permission)
 
     def verdict(self, permission: Block) -> str:
         mood, words = parts.verdict(permission)

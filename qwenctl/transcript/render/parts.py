@@ -66,15 +66,19 @@ def tool_status(tool: Block) -> str:
     return "in the background" if tool.get("background") else tool["status"].replace("_", " ")
 
 
+def _is_named(value: object, title: str) -> bool:
+    """Whether the title gives this value, or the end of this absolute path."""
+    if not isinstance(value, str):
+        return False
+    subject = title.rpartition(" ")[2]
+    return value in title or (value.startswith("/") and value.endswith(f"/{subject}"))
+
+
 def _arguments(args: object, title: str) -> list[Part]:
     """Each argument that the title does not already give."""
     if not isinstance(args, dict):
         return [] if args is None else [Part("code", pretty(args))]
-    lines = [
-        f"{key}: {pretty(value)}"
-        for key, value in args.items()
-        if not (isinstance(value, str) and value in title)
-    ]
+    lines = [f"{key}: {pretty(value)}" for key, value in args.items() if not _is_named(value, title)]
     return [Part("code", "\n".join(lines))] if lines else []
 
 
@@ -109,8 +113,7 @@ _CALL_PARTS: dict[str, Callable[[Preview], list[Part]]] = {
 
 
 def _diff_parts(path: str, diff: str, title: str) -> list[Part]:
-    name = path.rpartition("/")[2]
-    return [*([] if name in title else [Part("note", path)]), Part("diff", diff)]
+    return [*([] if _is_named(path, title) else [Part("note", path)]), Part("diff", diff)]
 
 
 def _content_diffs(call: Json, title: str) -> list[Part]:

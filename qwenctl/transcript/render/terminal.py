@@ -115,8 +115,7 @@ class TerminalRenderer:
         if call.is_announced:
             return ""
         call.is_announced = True
-        tool = call.block
-        return self._layout.tool_line(tool) + self._layout.body(parts.call_parts(tool), indent_of(tool))
+        return self._layout.tool_line(call.block) + self._layout.call(call.block)
 
     def _conclude(self, call: _Call) -> str:
         tool = call.block
@@ -146,6 +145,8 @@ class TerminalRenderer:
             text, call = self._end_run(), self._begin(event)
         else:
             text = ""
+            if event.get("rawInput") and event["rawInput"] != call.block.get("rawInput"):
+                call.is_announced = False
             blocks.merge_tool_update(call.block, event)
         if call.block["status"] in FINISHED or (
             call.is_announced and "rawOutput" in event and "status" not in event

@@ -73,13 +73,6 @@ def notice_block(event: UiEvent) -> Block:
     }
 
 
-def merge_record_ids(block: Block, event: UiEvent) -> None:
-    if "sourceRecordIds" in event:
-        block["sourceRecordIds"] = list(
-            dict.fromkeys(block.get("sourceRecordIds", []) + event["sourceRecordIds"])
-        )
-
-
 def tool_block(event: UiEvent) -> Block:
     """The block for the first update of a call."""
     block = new_block("tool", event, "toolCallId")
@@ -107,7 +100,9 @@ def merge_tool_update(block: Block, event: UiEvent) -> None:
         block.setdefault("parentToolCallId", event["parentToolCallId"])
     if "subagentType" in event:
         block.setdefault("subagentType", event["subagentType"])
-    merge_record_ids(block, event)
+    if "sourceRecordIds" in event:
+        records = block.get("sourceRecordIds", []) + event["sourceRecordIds"]
+        block["sourceRecordIds"] = list(dict.fromkeys(records))
 
     output, content = block.get("rawOutput"), block.get("content")
     if result := event.get("resultPreview") or result_preview(

@@ -75,7 +75,7 @@ def redact(value: Any, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
         return "[truncated]"
     if isinstance(value, list):
-        return [redact(item, depth + 1) for item in value]
+        return [redact(item, depth + 1) for item in value] if value else []
     if not isinstance(value, dict):
         return value
     copy = value.copy()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qwenctl.transcript.types import UiEvent
 
+_DELTAS = frozenset({"assistant.text.delta", "thought.text.delta"})
+
 
 class RepeatFilter:
     """Tells a frame delivered twice from a distinct one.
@@ -29,11 +31,22 @@ class RepeatFilter:
                 self._recent, self._older = set(), set()
             return False
         # A daemon may stamp a frame as it sends it, and a prompt's id is unique without the time.
-        content: Any = {**event, "serverTimestamp": 0} if "promptId" in event else event
-        try:
-            fingerprint = hash(marshal.dumps(content, 2))  # Later versions also encode object identity.
-        except ValueError:  # Nested too deeply.
-            return False
+        moment = event.get("promptId") or event.get("serverTimestamp")
+        if event["type"] in _DELTAS:
+            speaker = (
+                event["type"],
+                event.get("parentToolCallId"),
+                event.get("segmentId"),
+                event.get("sessionId"),
+            )
+            fingerprint = hash((event["eventId"], moment, speaker, event["text"]))
+        else:
+            content: Any = event.copy()
+            content["serverTimestamp"] = moment
+            try:
+                fingerprint = hash(marshal.dumps(content, 2))  # Later versions also encode object identity.
+            except ValueError:  # Nested too deeply.
+                return False
         if fingerprint in self._recent or fingerprint in self._older:
             return True
         if len(self._recent) == self._window:

@@ -19,9 +19,11 @@ _ASCII_CONTROLS = bytes([*range(0x09), *range(0x0B, 0x20), 0x7F])
 
 
 def _is_clean(text: str) -> bool:
+    if text.isprintable():
+        return True
     if text.isascii():
         return len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text)
-    return text.isprintable() or re.search(_CONTROL, text) is None
+    return re.search(_CONTROL, text) is None
 
 
 def strip_controls(text: str) -> str:
@@ -51,7 +53,7 @@ def join_surrogates(text: str) -> str:
 
 def printable(text: str) -> str:
     """Strip controls and repair surrogates."""
-    return repair_surrogates(strip_controls(text))
+    return text if text.isprintable() else repair_surrogates(strip_controls(text))
 
 
 class ControlStripper:
@@ -67,6 +69,8 @@ class ControlStripper:
     def feed(self, text: str) -> str:
         """Return the clean text so far, holding back an ending that the next piece may complete."""
         text = self._unfinished + text
+        if text.isprintable() and not self._high_surrogate:
+            return text
         if not _is_clean(text):
             unfinished = re.search(_UNFINISHED, text)
             end = unfinished.start() if unfinished else len(text)

@@ -96,6 +96,8 @@ def scalar_text(value: object) -> str:
 
 def _indented(value: object, newline: str) -> str:
     # `json.dumps(indent=2)` takes several times as long, and this runs for every tool frame.
+    if type(value) is int:
+        return str(value)
     inner = newline + "  "
     if isinstance(value, dict):
         members = [

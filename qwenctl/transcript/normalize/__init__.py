@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript.normalize import session, workspace
-from qwenctl.transcript.normalize.common import Handler, Malformed, common_fields, debug_dump
+from qwenctl.transcript.normalize.common import Handler, Malformed, common_fields, debug_dump, silent
 from qwenctl.transcript.normalize.tools import PLAN_TOOL_CALL_ID
 from qwenctl.transcript.normalize.updates import UPDATE_HANDLERS, unknown_update
 from qwenctl.transcript.redact import redact
@@ -40,13 +40,15 @@ def normalize(
     update = payload.get("update")
     if not isinstance(update, dict):
         update = payload  # Transcript pages carry the update directly.
+    kind = update.get("sessionUpdate") if wire_type == "session_update" else None
+    handle_update = UPDATE_HANDLERS.get(kind) if type(kind) is str else None
+    if handle_update is silent:
+        return []
     base = common_fields(frame, payload, update)
     if include_raw_event:
         base["rawEvent"] = {**frame, "data": redact(data)} if "data" in frame else frame
 
     if wire_type == "session_update":
-        kind = update.get("sessionUpdate")
-        handle_update = UPDATE_HANDLERS.get(kind) if isinstance(kind, str) else None
         if handle_update is None:
             return [unknown_update(update if isinstance(data, dict) else frame.get("data", ""), base)]
         is_own = suppress_own_user_echo and client_id and base.get("originatorClientId") == client_id

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from qwenctl.transcript.normalize import tools
 from qwenctl.transcript.normalize.common import Handler, debug_dump, event, silent
 from qwenctl.transcript.redact import redact
-from qwenctl.transcript.values import Json, as_object, is_text, number, objects, present, pretty, string
+from qwenctl.transcript.values import Json, as_object, is_number, is_text, number, objects, pretty, string
 
 if TYPE_CHECKING:
     from qwenctl.transcript.types import UiEvent, UiEventType
@@ -106,8 +106,9 @@ def _usage(counts: Json, parent: str | None, base: Json) -> list[UiEvent]:
     tokens_in, tokens_out = number(counts, "inputTokens"), number(counts, "outputTokens")
     if tokens_in is None and tokens_out is None:
         return []
-    cached = number(counts, "cachedReadTokens")
-    usage = present(inputTokens=tokens_in or 0, outputTokens=tokens_out or 0, cachedTokens=cached)
+    usage: Json = {"inputTokens": tokens_in or 0, "outputTokens": tokens_out or 0}
+    if is_number(cached := counts.get("cachedReadTokens")):
+        usage["cachedTokens"] = cached
     return [event(base, "assistant.usage", usage=usage, parentToolCallId=parent)]
 
 

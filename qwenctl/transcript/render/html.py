@@ -150,7 +150,7 @@ def _block(block: Block, *, children: str = "", with_call: bool = True) -> str:
     if kind == "thought":
         return _folded("thought", "Thinking", _prose(block["text"]))
     if kind in ("user", "assistant"):
-        return _message(block, parts.speaker(block))
+        return _message(block, parts.speaker(kind, block))
     if kind in ("shell", "user_shell"):
         return f'<section class="card shell">{"".join(map(_part, parts.shell_parts(block)))}</section>'
     label, text = parts.notice(block)

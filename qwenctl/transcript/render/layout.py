@@ -10,7 +10,7 @@ from qwenctl.transcript.render.diffs import line_role
 from qwenctl.transcript.sanitize import printable
 
 if TYPE_CHECKING:
-    from qwenctl.transcript.types import Block
+    from qwenctl.transcript.types import Block, UiEvent
 
 _INDENT = "  "
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _MAGENTA, _CYAN = "1", "2", "31", "32", "33", "35", "36"
@@ -32,7 +32,7 @@ _STYLES = {
 }
 
 
-def indent_of(block: Block) -> str:
+def indent_of(block: Block | UiEvent) -> str:
     return _INDENT if "parentToolCallId" in block else ""
 
 
@@ -113,5 +113,7 @@ class Layout:
         if kind in ("shell", "user_shell"):
             return self.label("shell").rstrip(" ") + "\n" + self.body(parts.shell_parts(block))
         if kind in ("user", "assistant", "thought"):
-            return self.line(parts.speaker(block), block["text"], indent_of(block)) + self.attachments(block)
+            return self.line(parts.speaker(kind, block), block["text"], indent_of(block)) + self.attachments(
+                block
+            )
         return self.line(*parts.notice(block))

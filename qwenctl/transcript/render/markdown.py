@@ -52,7 +52,7 @@ def _part(part: parts.Part) -> str:
 
 
 def _speech(block: Block) -> list[str]:
-    label, text = parts.speaker(block).capitalize(), _prose(block["text"])
+    label, text = parts.speaker(block["kind"], block).capitalize(), _prose(block["text"])
     if block["kind"] == "thought":
         return [_quote(f"*{label}*\n\n{text}")]
     heading = f"**{label}**" if "parentToolCallId" in block else f"## {label}"

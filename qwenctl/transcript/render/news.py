@@ -32,6 +32,8 @@ _TEMPLATES = {
     "auth.device_flow.failed": "Login failed: {errorKind}",
     "auth.device_flow.cancelled": "Login cancelled",
 }
+NEWS_TYPES = _TEMPLATES.keys()
+
 # By stop reason: the endings of a turn that nothing else on the stream explains.
 _CUT_SHORT = {
     "max_tokens": "The turn stopped at the token limit",
@@ -41,11 +43,9 @@ _CUT_SHORT = {
 
 
 def news(event: UiEvent) -> str | None:
-    """The line for an event, unless it has none or lacks a field that the line needs."""
+    """The line for a turn's end or one of `NEWS_TYPES`, unless it lacks a field that the line needs."""
     if event["type"] == "assistant.done":
         return _CUT_SHORT.get(event.get("reason", ""))
-    if event["type"] not in _TEMPLATES:
-        return None
     scalars = {key: pretty(value) for key, value in event.items() if isinstance(value, str | int | float)}
     try:
         return _TEMPLATES[event["type"]].format_map(scalars)

@@ -10,7 +10,7 @@ from qwenctl.transcript.toolcalls import checklist
 from qwenctl.transcript.values import Json, as_object, first, nonblank, objects, pretty, string
 
 if TYPE_CHECKING:
-    from qwenctl.transcript.types import Block, Preview
+    from qwenctl.transcript.types import Block, Preview, UiEvent
 
 
 class Part(NamedTuple):
@@ -217,8 +217,8 @@ def shell_parts(block: Block) -> list[Part]:
     return [*command, Part("output", block["text"])]
 
 
-def speaker(block: Block) -> str:
-    """The label of a text block."""
-    if "parentToolCallId" not in block:
-        return "thinking" if block["kind"] == "thought" else block["kind"]
-    return "subagent thinking" if block["kind"] == "thought" else "subagent"
+def speaker(kind: str, text: Block | UiEvent) -> str:
+    """The label of a text block or delta."""
+    if "parentToolCallId" not in text:
+        return "thinking" if kind == "thought" else kind
+    return "subagent thinking" if kind == "thought" else "subagent"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from qwenctl.transcript import blocks
 from qwenctl.transcript.render import parts
 from qwenctl.transcript.render.layout import Layout, indent_of
-from qwenctl.transcript.render.news import news
+from qwenctl.transcript.render.news import NEWS_TYPES, news
 from qwenctl.transcript.repeats import RepeatFilter
 from qwenctl.transcript.sanitize import ControlStripper, repair_surrogates
 from qwenctl.transcript.toolcalls import FINISHED
@@ -55,9 +55,10 @@ class TerminalRenderer:
 
     def feed(self, event: UiEvent) -> str:
         """The text to write for this event, often empty."""
-        if self._repeats.is_repeat(event):
+        handle = _HANDLERS.get(event["type"])
+        if handle is None or self._repeats.is_repeat(event):
             return ""
-        text = _HANDLERS.get(event["type"], TerminalRenderer._news)(self, event)
+        text = handle(self, event)
         if text:
             self._has_output = True
         return text
@@ -87,10 +88,9 @@ class TerminalRenderer:
         if event["type"] not in blocks.TEXT_KINDS:
             self._label, self._is_mid_line = "output", False
             return ending
-        block = blocks.new_block(blocks.TEXT_KINDS[event["type"]], event, "parentToolCallId")
-        self._label, self._is_mid_line = parts.speaker(block), True
-        gap = "\n" if block["kind"] == "user" and self._has_output else ""
-        return ending + gap + self._layout.label(self._label, indent_of(block))
+        self._label, self._is_mid_line = parts.speaker(blocks.TEXT_KINDS[event["type"]], event), True
+        gap = "\n" if self._label == "user" and self._has_output else ""
+        return ending + gap + self._layout.label(self._label, indent_of(event))
 
     def _text(self, event: UiEvent) -> str:
         run, text, opening = self._run, event["text"], ""
@@ -212,6 +212,7 @@ class TerminalRenderer:
 
 
 _HANDLERS: dict[str, Callable[[TerminalRenderer, UiEvent], str]] = {
+    **dict.fromkeys(NEWS_TYPES, TerminalRenderer._news),
     **dict.fromkeys((*blocks.TEXT_KINDS, "shell.output", "user.shell.output"), TerminalRenderer._text),
     **dict.fromkeys(blocks.ATTACHMENT_TYPES, TerminalRenderer._attachment),
     **dict.fromkeys((*blocks.NOTICE_TYPES, "session.state_resync_required"), TerminalRenderer._notice),

@@ -47,7 +47,7 @@ def check_updates(conn: Connection) -> Json:
 
 
 def update(conn: Connection, extension_id: str) -> Json:
-    """Fetch it again from its source."""
+    """Fetch it again from its remote source. For one from a folder use `primary_extensions.update`."""
     return conn.call("POST", path("/extensions/{}/update", extension_id), body={})
 
 

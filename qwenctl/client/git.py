@@ -1,4 +1,8 @@
-"""A workspace's Git repository. `cwd` names a worktree inside the workspace to use instead of its root."""
+"""A workspace's Git repository.
+
+`cwd` is the absolute path of a worktree inside the workspace, to use instead of its root.
+The daemon may answer a read for the root when it does not accept the path.
+"""
 
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import rooted, twin

@@ -33,7 +33,7 @@ def reload(
     force_reconnect_all: bool | None = None,
     force_reconnect_which: Sequence[str] | None = None,
 ) -> Json:
-    """Read the settings again, starting the agent if need be."""
+    """Read the settings again, starting the agent if need be. Then poll `servers`."""
     body = {"forceReconnectAll": force_reconnect_all, "forceReconnectWhich": force_reconnect_which}
     return conn.call("POST", rooted(conn, "/runtime/mcp/reload"), body=body, usual_timeout=CONNECT_TIMEOUT)
 

@@ -38,7 +38,7 @@ def install_archive(conn: Connection, *, filename: str, content: bytes, consent:
 
 
 def set_enabled(conn: Connection, name: str, *, enabled: bool, scope: str) -> Json:
-    """In the `user` or the `workspace` scope."""
+    """The scope is `workspace`, or `user`, which covers only workspaces inside the home folder."""
     route = _route(conn, "/{}/{}", name, "enable" if enabled else "disable")
     return conn.call("POST", route, body={"scope": scope})
 

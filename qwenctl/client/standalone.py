@@ -78,7 +78,7 @@ def export(conn: Connection, session_id: str, *, format: str | None = None) -> D
 
 
 def archive(conn: Connection, session_ids: Sequence[str]) -> Json:
-    """Failures are listed under `notFound` and `errors`."""
+    """Close a live session first. Failures are listed under `notFound` and `errors`."""
     return conn.call("POST", "/standalone/sessions/archive", body={"sessionIds": session_ids})
 
 

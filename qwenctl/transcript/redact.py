@@ -16,10 +16,8 @@ _CURSOR_ENDINGS = ("continuationtoken", "nexttoken", "pagetoken", "paginationtok
 _COMMAND_LIKE_KEYS = frozenset({"cmd", "command", "href", "title", "uri", "url"})
 
 # A masked value is one word that holds no shell syntax and is no flag or path: the command stays readable.
-_LITERAL = r"[\w+][\w.~+/=%:@!-]*"
-_NAMED_VALUE = (
-    rf"""(?<![\w-])([\w-]{{1,64}})(["']?[=:] ?| )(?=["']?(?:(?:[Bb]earer|Basic|[Tt]oken) )?({_LITERAL}))"""
-)
+_REST_OF_VALUE = r"[\w.~+/=%:@!-]*"
+_NAMED_VALUE = r"""(?<![\w-])([\w-]{1,64})(["']?[=:] ?| )(?=["']?(?:(?:[Bb]earer|Basic|[Tt]oken) )?([\w+]))"""
 _UNNAMED_VALUE = (
     r"(://[^\s/:@]{0,256}:)[\w.~+%!-]+(?=@)"
     r"|(\bcurl\b[^\n|;&]{0,512}? (?:-u|--user) [\"']?[\w.@-]+:)[\w.~+%!@-]+"
@@ -58,9 +56,10 @@ def mask_secrets(text: str) -> str:
         return text
     pieces, done = [], 0
     for match in re.finditer(_NAMED_VALUE, text):
-        if match.start() >= done and _names_a_secret(match, text):
+        is_secret = match.start() >= done and _names_a_secret(match, text)
+        if is_secret and (rest := re.compile(_REST_OF_VALUE).match(text, match.end(3))):
             pieces += [text[done : match.start(3)], REDACTED]
-            done = match.end(3)
+            done = rest.end()
     return re.sub(_UNNAMED_VALUE, rf"\1\2\3{REDACTED}", "".join(pieces) + text[done:])
 
 

@@ -139,13 +139,14 @@ def _option(option: Json) -> Any:
 
 
 def permission_request(data: Json, frame: Json, base: Json) -> list[UiEvent]:
-    call = redact(data.get("toolCall"))
+    request_id, call = _request_id(data, frame), redact(data.get("toolCall"))
+    if "toolCall" in data:
+        base["toolCall"] = call
     fields = {
-        "requestId": _request_id(data, frame),
+        "requestId": request_id,
         "sessionId": string(data, "sessionId"),
         "title": string(as_object(call), "title", "name", "kind", "toolName", default="Tool permission"),
         "options": [_option(option) for option in objects(data.get("options")) if string(option, "optionId")],
-        "toolCall": call,
     }
     return [event(base, "permission.request", **fields)]
 

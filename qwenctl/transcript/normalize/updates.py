@@ -118,8 +118,9 @@ def _agent_chunk(update: Json, data: Json, base: Json) -> list[UiEvent]:
         return _delta("assistant.text.delta", update, base)
     source, parent = string(meta, "source"), string(meta, "parentToolCallId") or None
     if source in _BACKGROUND_NOTICES:
-        about = redact(meta.get(_BACKGROUND_NOTICES[source]))
-        return [event(base, "status", source=source, text=_text(update), data=about)]
+        if _BACKGROUND_NOTICES[source] in meta:
+            base["data"] = redact(meta[_BACKGROUND_NOTICES[source]])
+        return [event(base, "status", source=source, text=_text(update))]
     if parent is None and "promptCancelled" in meta:
         return timed_cancellation(meta["promptCancelled"], base)
     usage = _usage(as_object(meta["usage"]), parent, base) if "usage" in meta else []

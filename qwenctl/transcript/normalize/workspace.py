@@ -72,7 +72,8 @@ def _memory(data: Json, frame: Json, base: Json) -> list[UiEvent]:
 
 def _setting(data: Json, frame: Json, base: Json) -> list[UiEvent]:
     key = require(data, {"key": is_text})["key"]
-    mutation = data["mutation"] if satisfies(as_object(data.get("mutation")), _SKILL_TOGGLE) else None
+    is_toggle = is_string(data.get("scope", "")) and satisfies(as_object(data.get("mutation")), _SKILL_TOGGLE)
+    mutation = data["mutation"] if is_toggle else None
     scope = string(data, "scope", default="workspace")
     changed = event(base, "workspace.settings.changed", key=key, scope=scope, mutation=mutation)
     if "value" in data:

@@ -41,22 +41,27 @@ def _closes(line: str, fence: str) -> bool:
 
 
 def defuse(text: str) -> str:
-    has_live = ("<" in text or "![" in text) and re.search(_LIVE, text)
-    if not has_live and "```" not in text and "~~~" not in text:
+    needs_rewrite = ("<" in text or "![" in text) and re.search(_LIVE, text) is not None
+    if not needs_rewrite and "```" not in text and "~~~" not in text:
         return text
     done: list[str] = []
     prose: list[str] = []
     indent = fence = ""
     for line in text.split("\n"):
         if fence:
-            done.append(line.removeprefix(indent))
-            fence = "" if _closes(done[-1], fence) else fence
+            code = line.removeprefix(indent)
+            done.append(code)
+            is_closing = _closes(code, fence)
+            # Parsers differ over an indented fence whose lines do not keep to its indent.
+            needs_rewrite |= bool(line and not line.startswith(indent)) or (is_closing and code[0] == " ")
+            fence = "" if is_closing else fence
         elif opening := re.match(_OPENING_FENCE, line):
             indent, fence = opening.groups()
-            done += [*_escape_prose(prose), _escape_all(line.removeprefix(indent))]
+            needs_rewrite |= "|" in line  # It could be read as the head of a table.
+            done += [*_escape_prose(prose), _escape_all(line.removeprefix(indent)).replace("|", "&#124;")]
             prose = []
         else:
             prose.append(line)
-    if not has_live and not fence:
+    if not needs_rewrite and not fence:
         return text
     return "\n".join([*done, *([fence] if fence else _escape_prose(prose))])

@@ -80,12 +80,7 @@ class Layout:
     def call(self, block: Block) -> str:
         """What a tool or request is about to do, less a one-line command that its title shows in full."""
         shown = parts.call_parts(block)
-        if (
-            shown
-            and shown[0].style == "command"
-            and "\n" not in shown[0].text
-            and shown[0].text in block["title"]
-        ):
+        if shown and shown[0].style == "command" and parts.is_named(shown[0].text, block["title"]):
             shown = shown[1:]
         return self.body(shown, indent_of(block))
 

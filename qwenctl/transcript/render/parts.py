@@ -66,19 +66,27 @@ def tool_status(tool: Block) -> str:
     return "in the background" if tool.get("background") else tool["status"].replace("_", " ")
 
 
-def _is_named(value: object, title: str) -> bool:
-    """Whether the title gives this value, or the end of this absolute path."""
-    if not isinstance(value, str):
+def is_named(value: object, title: str) -> bool:
+    """Whether the title gives this one-line value as whole words."""
+    if not value or not isinstance(value, str) or "\n" in value:
         return False
-    subject = title.rpartition(" ")[2]
-    return value in title or (value.startswith("/") and value.endswith(f"/{subject}"))
+    before, found, after = title.rpartition(value)
+    return bool(found) and before[-1:] in " '\"(" and after[:1] in " '\")"
+
+
+def _is_known(value: object, title: str) -> bool:
+    """Whether the title gives this value, or the end of this absolute path."""
+    is_path = (
+        isinstance(value, str) and value.startswith("/") and value.endswith("/" + title.rpartition(" ")[2])
+    )
+    return is_path or is_named(value, title)
 
 
 def _arguments(args: object, title: str) -> list[Part]:
     """Each argument that the title does not already give."""
     if not isinstance(args, dict):
         return [] if args is None else [Part("code", pretty(args))]
-    lines = [f"{key}: {pretty(value)}" for key, value in args.items() if not _is_named(value, title)]
+    lines = [f"{key}: {pretty(value)}" for key, value in args.items() if not _is_known(value, title)]
     return [Part("code", "\n".join(lines))] if lines else []
 
 
@@ -113,7 +121,7 @@ _CALL_PARTS: dict[str, Callable[[Preview], list[Part]]] = {
 
 
 def _diff_parts(path: str, diff: str, title: str) -> list[Part]:
-    return [*([] if _is_named(path, title) else [Part("note", path)]), Part("diff", diff)]
+    return [*([] if _is_known(path, title) else [Part("note", path)]), Part("diff", diff)]
 
 
 def _content_diffs(call: Json, title: str) -> list[Part]:
@@ -179,8 +187,10 @@ def result_parts(tool: Block) -> list[Part]:
     if isinstance(output, dict) and "fileDiff" in output and tool.get("content"):
         return []  # `call_parts` has the diff.
     if output in (None, "", {}, []):
-        output = tool.get("content") if isinstance(tool.get("content"), str) else None
-    return [] if output is None else [Part("output", pretty(output))]
+        content = tool.get("content")
+        texts = [content] if isinstance(content, str) else [string(part, "text") for part in objects(content)]
+        output = "\n".join(filter(None, texts))
+    return [] if output == "" else [Part("output", pretty(output))]
 
 
 def verdict(permission: Block) -> tuple[Mood, str]:

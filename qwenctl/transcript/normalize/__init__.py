@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript.normalize import session, workspace
-from qwenctl.transcript.normalize.common import Handler, Malformed, common_fields, debug_dump, silent
+from qwenctl.transcript.normalize.common import (
+    Handler,
+    Malformed,
+    common_fields,
+    debug_dump,
+    silent,
+    unrecognized,
+)
 from qwenctl.transcript.normalize.tools import PLAN_TOOL_CALL_ID
 from qwenctl.transcript.normalize.updates import UPDATE_HANDLERS, unknown_update
 from qwenctl.transcript.redact import redact
@@ -56,8 +63,7 @@ def normalize(
 
     handle = _HANDLERS.get(wire_type) if isinstance(wire_type, str) else None
     if handle is None:
-        label = f"{wire_type if isinstance(wire_type, str) else 'undefined'} (unrecognized daemon event)"
-        return [debug_dump(base, "unrecognized_event", label, frame.get("data", ""))]
+        return unrecognized(frame, base)
     try:
         return handle(payload, frame, base)
     except Malformed as problem:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript.redact import redact
-from qwenctl.transcript.values import Json, as_object, is_number, is_text, pretty, summarize
+from qwenctl.transcript.values import Json, as_object, is_number, is_text, pretty, string, summarize
 
 if TYPE_CHECKING:
     from qwenctl.transcript.types import UiEvent, UiEventType
@@ -35,6 +35,11 @@ def event(base: Json, type: UiEventType, /, **fields: Any) -> UiEvent:
 
 def debug_dump(base: Json, reason: str, label: str, payload: object) -> UiEvent:
     return event(base, "debug", debugReason=reason, text=summarize(f"{label}: {pretty(redact(payload))}"))
+
+
+def unrecognized(frame: Json, base: Json) -> list[UiEvent]:
+    label = f"{string(frame, 'type', default='undefined')} (unrecognized daemon event)"
+    return [debug_dump(base, "unrecognized_event", label, frame.get("data", ""))]
 
 
 def one_of(*choices: str) -> Check:

@@ -17,6 +17,7 @@ from qwenctl.transcript.normalize.common import (
     require,
     satisfies,
     silent,
+    unrecognized,
 )
 from qwenctl.transcript.normalize.updates import reported_mode, shell_output, timed_cancellation
 from qwenctl.transcript.redact import mask_secrets, redact
@@ -236,7 +237,8 @@ def _source(data: Json, frame: Json, base: Json) -> list[UiEvent]:
 
 
 def _language(data: Json, frame: Json, base: Json) -> list[UiEvent]:
-    language = require(data, {"language": is_text})["language"]
+    if not is_text(language := data.get("language")):
+        return unrecognized(frame, base)
     return [event(base, "workspace.settings.changed", key="language", scope="session", value=language)]
 
 
@@ -244,8 +246,9 @@ def _passing_notice(template: str, required: dict[str, Check]) -> Handler:
     """A handler for news that is worth a line on a live stream, but no block in a transcript."""
 
     def handle(data: Json, frame: Json, base: Json) -> list[UiEvent]:
-        text = template.format_map(require(data, required))
-        about = redact(data)
+        if not satisfies(data, required):
+            return unrecognized(frame, base)
+        text, about = template.format_map(data), redact(data)
         return [event(base, "status", text=text, source=frame["type"], data=about, transient=True)]
 
     return handle

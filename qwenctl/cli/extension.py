@@ -36,7 +36,7 @@ def list_(ctx: typer.Context) -> None:
     app = app_of(ctx)
     app.out.table(
         extensions.list_all(app.connect()),
-        {"name": "name", "version": "version", "enabled": _is_enabled, "elsewhere": "defaultActivation"},
+        {"name": "name", "version": "version", "enabled": _is_enabled, "by default": "defaultActivation"},
         empty="No extensions.",
     )
 
@@ -56,7 +56,7 @@ def show(ctx: typer.Context, name: Name) -> None:
             "version": "version",
             "description": "description",
             "enabled": _is_enabled,
-            "elsewhere": "defaultActivation",
+            "by default": "defaultActivation",
             "source": "source",
             "folder": "path",
             "mcp servers": lambda row: row.get("details", {}).get("mcpServers"),

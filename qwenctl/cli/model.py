@@ -72,7 +72,7 @@ def use(ctx: typer.Context, name: Name) -> None:
     `qwenctl session model` changes one session.
 
     Examples:
-      qwenctl model use coder-model
+      qwenctl model use qwen3-coder-plus
     """
     app = app_of(ctx)
     conn = app.connect()

@@ -83,7 +83,8 @@ def add(
 ) -> None:
     """Schedule a prompt, and print the schedule's id.
 
-    It runs only while the daemon does, and keeps one session live until it is removed.
+    It runs only while the daemon does, and keeps one session live until it is removed. The daemon
+    may start a run some minutes after the cron line's time.
 
     Examples:
       qwenctl schedule add '0 9 * * 1-5' "Summarize yesterday's commits" --name standup

@@ -20,7 +20,8 @@ def pick(noun: str, name: str, rows: Sequence[Json], keys: Sequence[str] = ("nam
             )
         if found:
             return found[0]
-    close = _closest(name, [row[key] for row in rows for key in keys if row.get(key)])
+    guesses = (_closest(name, [row[key] for row in rows if row.get(key)]) for key in keys)
+    close = next(filter(None, guesses), None)
     suggestion = f"Did you mean {close}? " if close else ""
     raise NotFound(
         f"no {noun} is named {name!r}",
@@ -32,7 +33,7 @@ def pick(noun: str, name: str, rows: Sequence[Json], keys: Sequence[str] = ("nam
 def _closest(name: str, known: list[str]) -> str | None:
     from difflib import get_close_matches
 
-    spellings = {each.casefold(): each for each in reversed(known)}
+    spellings = {each.casefold(): each for each in known}
     wanted = name.casefold()
     close = get_close_matches(wanted, spellings, n=1) or [each for each in spellings if wanted in each]
     return spellings[close[0]] if close and name else None

@@ -14,7 +14,7 @@ from qwenctl.client import git
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import workspace_root
 from qwenctl.client.replies import Json
-from qwenctl.errors import Failed, InputError
+from qwenctl.errors import Failed, InputError, NotFound
 from qwenctl.flows import transfer
 from qwenctl.flows.parallel import in_order
 
@@ -50,13 +50,18 @@ def changes(conn: Connection, paths: Sequence[str], *, untracked: bool) -> Chang
     listed = {row["path"] for row in rows}
     # Tracked files are listed first, so after an untracked one only untracked ones can be missing.
     is_whole = (wanted and wanted <= listed) or (not untracked and any(row["isUntracked"] for row in rows))
-    if wanted:
-        rows = [
-            row for row in rows if any(PurePosixPath(row["path"]).is_relative_to(path) for path in wanted)
-        ]
+    for path in wanted:  # a misspelt path, or a branch's name, must not pass for "no changes"
+        if not (reply["hiddenCount"] or any(_is_in(row, path) for row in rows) or _in_workspace(conn, path)):
+            hint = "Paths start at the repository's root, and the diff is always against HEAD."
+            raise NotFound(f"the workspace has no {path}", hint=hint, code="path_not_found")
+    rows = [row for row in rows if any(_is_in(row, path) for path in wanted or ["."])]
     return Changes(
         [row for row in rows if untracked or not row["isUntracked"]], 0 if is_whole else reply["hiddenCount"]
     )
+
+
+def _is_in(row: Json, path: str) -> bool:
+    return PurePosixPath(row["path"]).is_relative_to(path)
 
 
 def build(conn: Connection, rows: Sequence[Json]) -> Patch:
@@ -133,18 +138,24 @@ def _whole_file(conn: Connection, path: str) -> list[str]:
 
 
 def _working_file(conn: Connection, path: str) -> Json:
-    """Git's paths start at the repository's root, which may lie some folders above the workspace's."""
-    spellings = [path]
-    if not transfer.stat_if_there(conn, ".git"):
-        root, parts = PurePosixPath(workspace_root(conn)).parts, path.split("/")
-        spellings = ["/".join(parts[n:]) for n in range(1, len(parts)) if root[-n:] == tuple(parts[:n])]
     try:
-        found = transfer.stat_if_there(conn, spellings[-1]) if spellings else None
+        found = _in_workspace(conn, path)
     except InputError as error:
         raise _Inexact(error.message) from None
     if not found or found["type"] != "file":
         raise _Inexact("not a file inside the workspace")
     return found
+
+
+def _in_workspace(conn: Connection, path: str) -> Json | None:
+    """Git's paths start at the repository's root, which may lie some folders above the workspace's."""
+    if path == "." or transfer.stat_if_there(conn, ".git"):
+        return transfer.stat_if_there(conn, path)
+    root, parts = PurePosixPath(workspace_root(conn)).parts, tuple(path.split("/"))
+    for depth in range(len(parts), 0, -1):
+        if root[-depth:] == parts[:depth]:
+            return transfer.stat_if_there(conn, "/".join(parts[depth:]) or ".")
+    return None
 
 
 def _literal(path: str) -> str:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from qwenctl.client import skill_config, skills
+from qwenctl.client import sessions, skill_config, skills
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
+from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Failed, InputError
 from qwenctl.flows.content import decode_text, read_file, too_large
-from qwenctl.flows.runtime import awake
+from qwenctl.flows.sessions import holding
 
 _MANIFEST = "SKILL.md"
 _LARGEST_PACKAGE = 6 << 20
@@ -24,14 +25,21 @@ class Package(NamedTuple):
 
 
 def list_all(conn: Connection) -> list[Json]:
-    if conn.supports("workspace_skills_config_runtime"):
-        reply = skill_config.list_all(conn)
-    else:
-        with awake(conn):  # a sleeping workspace answers from a cache that outlives deleted skills
-            reply = skills.list_all(conn)
+    reads_files = conn.supports("workspace_skills_config_runtime")
+    reply = skill_config.list_all(conn) if reads_files else _as_a_new_session_sees_them(conn)
     if reply.get("errors"):
         raise Failed(f"the daemon cannot list its skills: {reply['errors'][0].get('error')}")
     return sorted(reply["skills"], key=lambda row: row["name"])
+
+
+def _as_a_new_session_sees_them(conn: Connection) -> Json:
+    """An old daemon's own list keeps deleted skills while the agent sleeps, and old states while it runs."""
+    with holding(lambda: SessionHandle.create(conn)) as handle:
+        reply = skills.list_all(conn)
+        usable = sessions.commands(handle.conn, handle.id)["availableSkills"]
+    for row in reply["skills"]:
+        row["status"] = "ok" if row["name"] in usable else "disabled"
+    return reply
 
 
 def package(source: str, name: str | None) -> Package:

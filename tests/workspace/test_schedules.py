@@ -1,0 +1,31 @@
+import uuid
+
+from qwenctl.client import schedules
+from tests.rig.daemon import eventually
+
+
+def test_a_schedule_from_adding_to_removing(run, served, model):
+    prompt = f"Report {uuid.uuid4()}"
+    task_id = run("schedule", "add", "0 9 1 1 *", "draft", "--name", "yearly").ok().out.strip()
+    assert schedules.list_all(served.connect())["tasks"] == []
+    run("schedule", "edit", task_id, "--prompt", "-", input=prompt).ok()
+    run("schedule", "disable", "yearly").ok()
+    assert run("schedule", "list").ok().out == f"{task_id}\tyearly\t0 9 1 1 *\tdisabled\t{prompt}\n"
+    run("schedule", "enable", "yearly").ok()
+
+    session_id = run("schedule", "run", "yearly").ok().out.strip()
+    eventually(lambda: model.heard(prompt))
+    assert f"last run in\t{session_id}\n" in run("schedule", "show", "yearly").ok().out
+    run("schedule", "remove", "yearly", "--yes").ok()
+    eventually(lambda: session_id not in served.live_sessions())
+
+
+def test_a_fresh_session_for_each_run(new, old, in_second, model):
+    run, prompt = in_second(new), f"Report {uuid.uuid4()}"
+    assert run("schedule", "add", "at nine", prompt).code == 2
+    task = (
+        run("schedule", "add", "0 9 1 1 *", prompt, "--once", "--model", "scripted-too", "--json").ok().json
+    )
+    assert run("schedule", "run", task["id"]).ok().out.strip() != task["sessionId"]
+    assert eventually(lambda: model.heard(prompt))[0]["model"] == "scripted-too"
+    assert "cannot give each run" in in_second(old)("schedule", "add", "0 9 1 1 *", prompt, "--fresh").err

@@ -15,6 +15,8 @@ QwenctlError
 └── CheckFailed           the answer is valid but a check on it does not hold
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -97,6 +99,17 @@ class Refused(QwenctlError):
 
 class CheckFailed(QwenctlError):
     code = "check_failed"
+
+
+@contextmanager
+def write_errors(target: object) -> Iterator[None]:
+    """Name `target` in a failure to write. A closed pipe stays what it is: it ends a command quietly."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Failed(f"cannot write {target}: {error.strerror}", code="write_failed") from error
 
 
 def describe(error: BaseException) -> QwenctlError:

@@ -4,8 +4,7 @@ import base64
 import codecs
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +31,6 @@ Everything = Annotated[bool, Option("--all", "-a", help="Include what .gitignore
 Force = Annotated[bool, Option("--force", "-f", help="Replace a file that exists.")]
 
 _MOST_MATCHES = 50_000
-_BAR_WIDTH = 20
 
 
 @commands.command("list")
@@ -179,7 +177,10 @@ def get(
             raise transfer.already_there(str(local))
 
     refuse_to_overwrite()
-    with _progress(app, f"Downloading {remote}", file["sizeBytes"]) as progress, replacing(local) as draft:
+    with (
+        app.out.progress(f"Downloading {remote}", file["sizeBytes"], in_bytes=True) as progress,
+        replacing(local) as draft,
+    ):
         draft.writelines(transfer.download(conn, file, progress))
         refuse_to_overwrite()
     if app.options.json:
@@ -214,18 +215,7 @@ def put(
         remote = posixpath.normpath(posixpath.join(remote, Path(local).name))
     limit = transfer.largest_upload(conn)
     content = inputs.read_stdin(app, limit=limit) if local == "-" else read_file(Path(local), limit=limit)
-    with _progress(app, f"Uploading {remote}", len(content)) as progress:
+    with app.out.progress(f"Uploading {remote}", len(content), in_bytes=True) as progress:
         stored = transfer.put(conn, remote, content, force=force, progress=progress)
     verb = "Created" if stored["created"] else "Replaced"
     app.out.result(stored, f"{verb} {stored['path']} ({byte_size(len(content))}).")
-
-
-@contextmanager
-def _progress(app: App, title: str, total: int) -> Iterator[transfer.Progress]:
-    with app.out.spinner(title) as show:
-
-        def report(done: int) -> None:
-            bar = ("━" * (_BAR_WIDTH * done // total)).ljust(_BAR_WIDTH, "·")
-            show(f"{title} {bar} {byte_size(done)} of {byte_size(total)}")
-
-        yield report

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.cli.options import Options
-from qwenctl.errors import Failed
+from qwenctl.errors import write_errors
 from qwenctl.transcript.sanitize import printable, repair_surrogates
 
 if TYPE_CHECKING:
@@ -30,6 +30,11 @@ def utf8(text: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError:
         return repair_surrogates(text).encode()
+
+
+def terminal_safe_json(text: str) -> str:
+    """JSON escapes only the controls below U+0020."""
+    return re.sub(_RAW_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def one_line(value: object) -> str:
@@ -60,6 +65,10 @@ class Output:
     def color(self) -> bool:
         return self._has_color(self.is_terminal)
 
+    @property
+    def err_color(self) -> bool:
+        return self._has_color(self.err_is_terminal)
+
     def _has_color(self, is_terminal: bool) -> bool:
         if self._options.color != "auto":
             return self._options.color == "always"
@@ -89,18 +98,18 @@ class Output:
 
     # Results
 
-    def write_bytes(self, content: bytes, *, flush: bool = True) -> None:
-        """Write what is safe as it is: bytes for a pipe, or text from one of our renderers."""
-        try:
+    @contextmanager
+    def buffered(self) -> Iterator[Callable[[bytes], object]]:
+        """A function to write what is safe as it is: bytes for a pipe, or text from one of our renderers."""
+        with write_errors("to stdout"):
             if sys.stdout is None:
                 raise OSError(0, "it is closed")
-            sys.stdout.buffer.write(content)
-            if flush:
-                sys.stdout.buffer.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise Failed(f"cannot write to stdout: {error.strerror}", code="write_failed") from error
+            yield sys.stdout.buffer.write
+            sys.stdout.buffer.flush()
+
+    def write_bytes(self, content: bytes) -> None:
+        with self.buffered() as write:
+            write(content)
 
     def flush(self) -> None:
         if sys.stdout is not None:
@@ -114,17 +123,15 @@ class Output:
         self.write(text if text.endswith("\n") else text + "\n")
 
     def json(self, value: object) -> None:
-        self.json_text(
+        self._json_text(
             json.dumps(value, ensure_ascii=False, indent=2) if self.is_terminal else compact_json(value)
         )
 
     def json_line(self, value: object) -> None:
-        self.json_text(compact_json(value))
+        self._json_text(compact_json(value))
 
-    def json_text(self, text: str) -> None:
-        if self.is_terminal:
-            text = re.sub(_RAW_IN_JSON, lambda match: f"\\u{ord(match[0]):04x}", text)
-        self.write_bytes(utf8(text + "\n"))
+    def _json_text(self, text: str) -> None:
+        self.write_bytes(utf8((terminal_safe_json(text) if self.is_terminal else text) + "\n"))
 
     def result(self, value: object, text: str) -> None:
         """Print `value` under --json, and otherwise `text`."""
@@ -172,12 +179,18 @@ class Output:
         self.say(f"qwenctl: {message}" + (f"\n{hint}" if hint else ""))
 
     def say(self, text: str) -> None:
-        """A line on stderr, even under --quiet. Work does not fail because nobody reads stderr."""
+        """A line on stderr, even under --quiet."""
         with self._err_lock, suppress(OSError):
             if self.live_console:
                 self.live_console.print(printable(text), soft_wrap=True)
-            elif sys.stderr is not None:
-                sys.stderr.buffer.write(utf8(printable(text) + "\n"))
+            else:
+                self.say_styled(printable(text) + "\n")
+
+    def say_styled(self, text: str) -> None:
+        """Text from one of our renderers on stderr. Work does not fail because nobody reads that."""
+        if sys.stderr is not None:
+            with suppress(OSError):
+                sys.stderr.buffer.write(utf8(text))
                 sys.stderr.buffer.flush()
 
     @contextmanager
@@ -196,6 +209,30 @@ class Output:
         )
         with live, self.animated_by(self.err_console):
             yield lambda text: spinner.update(text=Text(one_line(text)))
+
+    @contextmanager
+    def progress(
+        self, title: str, total: int, *, done: int = 0, in_bytes: bool = False
+    ) -> Iterator[Callable[[int], None]]:
+        """Show a bar on a terminal during the block, which gets a function to say how much is done."""
+        if not self.err_is_terminal or self._options.quiet:
+            yield lambda done: None
+            return
+        from rich import progress
+
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.DownloadColumn(binary_units=True) if in_bytes else progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            console=self.err_console,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        task = bar.add_task(one_line(title), total=total, completed=done)
+        with bar, self.animated_by(self.err_console):
+            yield lambda done: bar.update(task, completed=done)
 
     @contextmanager
     def animated_by(self, console: "Console") -> Iterator[None]:

@@ -70,7 +70,7 @@ class Reply(NamedTuple):
         except ProtocolError:
             return self._foreign_error()
         message = _reason(body) or f"{self.request} failed with HTTP {self.status}"
-        named = (body.get("code"), body.get("errorKind"))
+        named = (body.get("code"), body.get("errorKind"), "message" in body and body.get("error"))
         code = next((name for name in named if isinstance(name, str)), None)
         hint = _STATUS_HINTS.get(self.status) or body.get("hint")
         if self.status == 401:
@@ -107,7 +107,7 @@ def _reason(body: Json) -> str:
     """The agent child's errors say only "Internal error" and keep the cause in `data.details`."""
     data = body.get("data")
     details = data.get("details") if isinstance(data, dict) else None
-    said = (details, body.get("error"), body.get("message"))
+    said = (details, body.get("message"), body.get("error"))
     return next((text for text in said if isinstance(text, str)), "")
 
 

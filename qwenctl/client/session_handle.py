@@ -39,7 +39,7 @@ class SessionHandle:
             last_event_id, epoch = grant.get("lastEventId", 0), grant.get("eventEpoch")
         self.last_event_id = valid_event_id(last_event_id)
         self.epoch = epoch
-        self._attached = True
+        self._attachments = int("clientId" in grant)
 
     @classmethod
     def create(cls, conn: Connection, *, shared: bool = False, **options: Any) -> Self:
@@ -90,6 +90,15 @@ class SessionHandle:
                 self.last_event_id = frame.get("id", self.last_event_id)
                 yield frame
 
+    def snapshot(self) -> Mapping[str, Any]:
+        """The reply to a load: the history so far."""
+        # A load is one more attachment under our id, even if its reply is lost. `detach` gives it up.
+        self._attachments += bool(self._attachments)
+        grant = sessions.load(self.conn, self.id)
+        if grant["clientId"] != self.conn.client_id:
+            SessionHandle(self.conn, grant).detach()
+        return grant
+
     def cancel(self, prompt_id: str | None = None) -> None:
         """Withdraw that prompt, or with none stop whoever's turn is running."""
         if prompt_id:
@@ -119,13 +128,13 @@ class SessionHandle:
     def close(self) -> None:
         """End the session for every client. It stays on disk."""
         sessions.close(self.conn, self.id)
-        self._attached = False
+        self._attachments = 0
 
     def detach(self) -> None:
         """Give up this attachment. The last one to go closes an idle session."""
-        if self._attached:
-            self._attached = False
-            with suppress(NotFound):
+        with suppress(NotFound):
+            while self._attachments:
+                self._attachments -= 1
                 sessions.detach(self.conn, self.id)
 
 

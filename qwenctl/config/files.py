@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from qwenctl.errors import Failed
+from qwenctl.errors import write_errors
 
 
 def _folder(variable: str, below_home: str, on_windows: str) -> Path:
@@ -40,7 +40,7 @@ def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Ite
     It keeps the old file's mode, or is for its owner alone if `private`. A link is followed, and a device
     or pipe is written directly. `durable` waits for the disk.
     """
-    try:
+    with write_errors(path):
         if path.exists() and not path.is_file():
             with path.open("wb") as file:
                 yield file
@@ -60,7 +60,3 @@ def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Ite
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise Failed(f"cannot write {path}: {error.strerror}", code="write_failed") from error

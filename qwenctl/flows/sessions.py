@@ -1,6 +1,7 @@
 """Finding the session that a user means, and holding it for as long as a command needs it."""
 
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -17,6 +18,8 @@ Row = Mapping[str, Any]
 _FULL_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _CANDIDATES_SHOWN = 10
 _PARTING_TIMEOUT = 2.0
+_PATIENT_TIMEOUT = 20.0
+_RECHECK_PAUSES = (0.0, 0.05, 0.2)
 
 
 def live_status(conn: Connection, session_id: str) -> Row | None:
@@ -99,8 +102,22 @@ def holding(attach: Callable[[], SessionHandle]) -> Iterator[SessionHandle]:
     with ExitStack() as stack:
         with signals_held():
             handle = attach()
-            stack.enter_context(parting(handle, handle.detach, f"release session {handle.id}"))
+            stack.enter_context(parting(handle, lambda: release(handle), f"release session {handle.id}"))
         yield handle
+
+
+def release(handle: SessionHandle) -> None:
+    """Detach, and see to it that a session which nobody needs any more does close.
+
+    The daemon keeps it if it has not yet seen our stream close; another detach makes it look again.
+    """
+    handle.detach()
+    for pause in _RECHECK_PAUSES:
+        status = live_status(handle.conn, handle.id)
+        if status is None or status.get("clientCount") or status.get("hasActivePrompt"):
+            return
+        time.sleep(pause)
+        sessions.detach(handle.conn.with_client(None), handle.id)
 
 
 @contextmanager
@@ -114,19 +131,20 @@ def attached(conn: Connection, name: str) -> Iterator[SessionHandle]:
 @contextmanager
 def parting(handle: SessionHandle, undo: Callable[[], object], purpose: str) -> Iterator[None]:
     """Call `undo` after the block. Its failure is a notice, so that it never hides the block's outcome."""
-    timeout = None
+    is_lost = False
     try:
         yield
     except (Unreachable, TimedOut) as error:
-        # A daemon that has stopped answering gets one short chance.
-        timeout = None if isinstance(error, OutOfTime) else _PARTING_TIMEOUT
+        is_lost = not isinstance(error, OutOfTime)
         raise
     finally:
-        handle.conn = handle.conn.with_timeout(timeout)
+        # A daemon that has stopped answering gets one short chance.
+        handle.conn = handle.conn.with_timeout(_PARTING_TIMEOUT if is_lost else _PATIENT_TIMEOUT)
         try:
             with signals_held():
                 undo()
         except NotFound:
             pass
         except QwenctlError as error:
-            handle.conn.notify(f"could not {purpose}: {error.message}")
+            if not is_lost:
+                handle.conn.notify(f"could not {purpose}: {error.message}")

@@ -1,0 +1,5 @@
+"""A turn on a terminal."""
+
+from qwenctl.cli.turn_views import StreamView as LiveView
+
+__all__ = ["LiveView"]

@@ -1,0 +1,116 @@
+"""A batch's two files: the jobs to run, and the results of an earlier run."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qwenctl.config.files import replacing
+from qwenctl.errors import InputError
+from qwenctl.flows.gate import strict_json
+from qwenctl.flows.job import COMPLETED
+
+MAX_JOBS_BYTES = 256 << 20
+_KEYS = ("id", "prompt", "files", "model")
+_JOB_HINT = (
+    'A job is a line of text, or one line of JSON such as {"id": "a", "prompt": "...", "files": ["x.py"]}.'
+)
+
+
+class BatchJob(NamedTuple):
+    line: int
+    id: str | int
+    prompt: str
+    files: tuple[str, ...] = ()
+    model: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Saved with the result, so that a resumed run notices when an id has come to mean another job."""
+        return hashlib.sha256(json.dumps([self.prompt, self.files, self.model]).encode()).hexdigest()[:12]
+
+
+def parse_jobs(text: str, name: str) -> list[BatchJob]:
+    jobs: dict[str, BatchJob] = {}
+    # Not splitlines, which also splits at characters that a prompt may hold.
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if not (line := line.lstrip("\ufeff").strip()):
+            continue
+        try:
+            if re.match(r"\[\s*(\{|$)", line):
+                raise ValueError("a JSON array is not JSON lines; `jq -c '.[]'` converts it")
+            job = _from_json(line, number) if line.startswith("{") else BatchJob(number, number, line)
+            if str(job.id) in jobs:
+                raise ValueError(f"the id {job.id!r} is also that of line {jobs[str(job.id)].line}")
+        except ValueError as error:
+            raise InputError(f"{name}, line {number}: {error}", hint=_JOB_HINT) from None
+        jobs[str(job.id)] = job
+    if not jobs:
+        raise InputError(f"{name} holds no jobs", hint=_JOB_HINT)
+    return list(jobs.values())
+
+
+def _from_json(line: str, number: int) -> BatchJob:
+    try:
+        written = strict_json(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not valid JSON ({error.msg}, column {error.colno})") from None
+    fields = {key.strip().lower(): value for key, value in written.items()}
+    if unknown := [key for key in fields if key not in _KEYS]:
+        raise ValueError(f"{unknown[0]!r} is not one of {', '.join(_KEYS)}")
+    if len(fields) < len(written):
+        raise ValueError("a key is given twice")
+    job_id, prompt, files, model = (fields.get(key) for key in _KEYS)
+    files = [files] if isinstance(files, str) else [] if files is None else files
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise ValueError('"prompt" must be text that is not empty')
+    if job_id is not None and (type(job_id) not in (str, int) or job_id == ""):
+        raise ValueError('"id" must be text or a whole number')
+    if not isinstance(files, list) or not all(isinstance(path, str) for path in files):
+        raise ValueError('"files" must be a list of paths')
+    if not isinstance(model, str | None):
+        raise ValueError('"model" must be text')
+    return BatchJob(number, number if job_id is None else job_id, prompt, tuple(files), model or None)
+
+
+def keep_completed(path: Path, jobs: list[BatchJob]) -> dict[str, bool]:
+    """Drop from a results file the lines of the jobs that must run again.
+
+    Returns the ids of those that completed, each with whether its checks held.
+    """
+    by_id = {str(job.id): job for job in jobs}
+    completed = {}
+    with replacing(path) as kept:
+        for line, result in _results(path):
+            job = by_id.get(str(result["id"]))
+            if job and result["status"] != COMPLETED:
+                continue
+            if job and result.get("fingerprint", job.fingerprint) != job.fingerprint:
+                raise InputError(
+                    f"job {job.id!r} (line {job.line}) is not the job whose result {path} has under its id",
+                    hint="Give the jobs ids of their own, remove that result, or write to another file.",
+                )
+            if job:
+                completed[str(job.id)] = "error" not in result
+            kept.write(line + b"\n")
+    return completed
+
+
+def _results(path: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    with path.open("rb") as file:
+        for number, raw in enumerate(file, 1):
+            if not (line := raw.removeprefix(b"\xef\xbb\xbf").strip()):
+                continue
+            try:
+                result = json.loads(line)
+            except (ValueError, RecursionError):
+                if not raw.endswith(b"\n") and b'{"id":'.startswith(line[:6]):
+                    return  # a kill cut the last line short
+                result = None
+            if not (isinstance(result, dict) and "id" in result and "status" in result):
+                raise InputError(
+                    f"{path}, line {number}: not a result of `qwenctl batch`; the file is unchanged"
+                )
+            yield line, result

@@ -1,0 +1,97 @@
+"""The session that a prompt runs in: new, continued or shared, in the mode and with the model asked for."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from qwenctl.client import sessions
+from qwenctl.client.connection import Connection
+from qwenctl.client.replies import is_lost_in_transit
+from qwenctl.client.session_handle import SessionHandle, require_session_only_models
+from qwenctl.errors import DaemonError, InputError, QwenctlError, TimedOut
+from qwenctl.flows.credentials import explain_missing_credentials
+from qwenctl.flows.sessions import holding, locate, parting, titled
+
+# The mode in which the daemon asks before every change, so that a policy decides.
+ASKING_MODE = "default"
+
+
+@dataclass(frozen=True)
+class SessionSetup:
+    """With none of `session`, `title` and `shared`, the session is new and private."""
+
+    session: str | None = None  # an id, prefix, title or `last` to continue
+    title: str | None = None  # continued, or else started
+    shared: bool = False
+    mode: str | None = None
+    has_policy: bool = False
+    model: str | None = None
+    save_default: bool = False
+
+    @contextmanager
+    def open(self, conn: Connection, *, restore_mode: bool = True) -> Iterator[SessionHandle]:
+        if self.model and not self.save_default:
+            require_session_only_models(conn)
+        if self.session is not None:
+            conn, row = locate(conn, self.session)
+        else:
+            row = (self.title and titled(conn, self.title)) or {}
+        starting_mode = self.mode or (ASKING_MODE if self.has_policy else None)
+
+        def attach() -> SessionHandle:
+            if row:
+                return SessionHandle.resume(conn, row["sessionId"])
+            return SessionHandle.create(conn, shared=True) if self.shared else _create(conn, starting_mode)
+
+        with holding(attach) as session, ExitStack() as stack:
+            if session.grant.get("attached"):
+                stack.enter_context(self._borrowed_mode(session, restore_mode))
+            elif starting_mode and (row or self.shared):  # a saved session has forgotten its mode
+                sessions.set_approval_mode(session.conn, session.id, mode=starting_mode)
+            if self.model:
+                _switch_model(session, self.model, self.save_default)
+            if self.title and not row:
+                session.rename(self.title)
+            yield session
+
+    @contextmanager
+    def _borrowed_mode(self, session: SessionHandle, restore: bool) -> Iterator[None]:
+        """A live session's mode is its other clients' too, so it changes only on request and for our turn."""
+
+        def switch(mode: str) -> str:
+            return str(sessions.set_approval_mode(session.conn, session.id, mode=mode)["previous"])
+
+        if self.has_policy and not self.mode:
+            current = sessions.context(session.conn, session.id)["state"]["modes"]["currentModeId"]
+            if current not in (ASKING_MODE, "plan"):
+                raise InputError(
+                    f"another client holds this session in {current} mode, where tools run without asking",
+                    hint=f"Add --mode {ASKING_MODE} to let your policy decide, or --mode {current}.",
+                )
+        previous = self.mode and switch(self.mode)
+        if restore and previous and previous != self.mode:
+            with parting(session, lambda: switch(previous), f"put the session back in {previous} mode"):
+                yield
+        else:
+            yield
+
+
+def _create(conn: Connection, mode: str | None) -> SessionHandle:
+    """Choosing the id lets us close a session whose reply never arrived."""
+    session_id = str(uuid.uuid4()) if conn.supports("session_id_override") else None
+    try:
+        return SessionHandle.create(conn, session_id=session_id, approval_mode=mode)
+    except QwenctlError as error:
+        if session_id and (is_lost_in_transit(error) or isinstance(error, TimedOut)):
+            with suppress(QwenctlError):
+                sessions.close(conn.with_timeout(2), session_id)
+        raise explain_missing_credentials(error) from None
+
+
+def _switch_model(session: SessionHandle, model: str, save_default: bool) -> None:
+    try:
+        session.set_model(model, save_default=save_default)
+    except DaemonError as error:
+        error.hint = error.hint or "`qwenctl model list` shows the models."
+        raise

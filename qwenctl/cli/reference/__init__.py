@@ -1,0 +1,1 @@
+"""Completion scripts, man pages and the command reference, all written from the command tree."""

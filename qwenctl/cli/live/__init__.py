@@ -1,5 +1,5 @@
-"""A turn on a terminal."""
+"""A turn on a terminal: what is finished is printed once, and only the rest is redrawn."""
 
-from qwenctl.cli.turn_views import StreamView as LiveView
+from qwenctl.cli.live.view import LiveView
 
 __all__ = ["LiveView"]

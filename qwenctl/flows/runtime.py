@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from qwenctl.client import runtime
 from qwenctl.client.connection import Connection
-from qwenctl.client.paths import in_primary
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Failed
 from qwenctl.flows.sessions import holding
@@ -30,9 +29,10 @@ def wake(conn: Connection) -> None:
 @contextmanager
 def awake(conn: Connection) -> Iterator[None]:
     """The agent runs for the length of the block, in any workspace of any daemon."""
-    if conn.supports("workspace_runtime") or in_primary(conn):
+    if conn.supports("workspace_runtime"):
         wake(conn)
         yield
     else:
-        with holding(lambda: SessionHandle.create(conn)):  # never used, so it leaves no trace
+        # Only a session keeps an old daemon's agent from exiting. One that is never used leaves no trace.
+        with holding(lambda: SessionHandle.create(conn)):
             yield

@@ -32,15 +32,13 @@ _LARGEST_INPUT = 64 << 20
 _SILENCE = 60.0  # the daemon sends a heartbeat every 15 s
 
 
-@commands.command()
+# The parser has no optional argument before a required one, so a path after a method arrives as an extra.
+@commands.command(context_settings={"allow_extra_args": True})
 def api(
     ctx: typer.Context,
     first: Annotated[
         str, Argument(metavar="[METHOD] PATH", help="The route; {workspace} stands for the chosen workspace.")
     ],
-    second: Annotated[
-        str | None, Argument(metavar="PATH", help="The route, after a method.", hidden=True)
-    ] = None,
     typed: Annotated[
         list[str] | None,
         Option("--field", "-F", metavar="KEY=VALUE", help="A JSON value, @FILE for a file's text, or text."),
@@ -68,12 +66,14 @@ def api(
       qwenctl api POST '/workspaces/{workspace}/memory' -F scope=workspace -F content=@notes.md
     """
     app = app_of(ctx)
+    if len(ctx.args) > 1:
+        raise InputError("`qwenctl api` takes a method and a path at most", hint="Give fields with -F.")
     fields = {key: _typed(app, text) for key, text in _pairs(typed, "=", "-F")} | dict(_pairs(raw, "=", "-f"))
     headers = {name.strip().title(): _header(name, text) for name, text in _pairs(header, ":", "-H")}
-    method = first.upper() if second is not None else "POST" if fields or source else "GET"
+    method = first.upper() if ctx.args else "POST" if fields or source else "GET"
     if method not in _METHODS:
         raise InputError(f"{first!r} is not an HTTP method", hint=f"Choose from: {', '.join(_METHODS)}.")
-    path = _checked(first if second is None else second)
+    path = _checked(ctx.args[0] if ctx.args else first)
     content = None
     if source:
         limit = _LARGEST_INPUT

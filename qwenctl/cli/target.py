@@ -146,7 +146,7 @@ def _saved_token(app: App, url: str) -> Token | None:
             url, timeout=min(app.options.timeout or tokens.USUAL_TIMEOUT, tokens.USUAL_TIMEOUT)
         )
     except tokens.NoKeyring as error:
-        app.out.notice(f"Going on without the token saved for {url}: {error.message}.")
+        app.out.notice(f"Going on without the token saved for {url}: {error.message}")
         return None
     return Token(value, "keyring") if value else None
 

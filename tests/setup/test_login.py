@@ -135,5 +135,6 @@ def test_a_key_goes_only_to_a_provider_and_region_that_exist(daemons, qwenctl_fo
     args = ("--provider", "minimax", "--region", "china", "--with-key", "--json")
     saved = qwenctl("auth", "login", *args, input=KEY).ok().json
     offered = json.loads(daemon.settings.read_text())["modelProviders"]["openai"]
-    (default,) = [row for row in offered if f"{row['id']}(openai)" == saved["current"]["modelId"]]
+    (default,) = [row for row in offered if row["id"] == saved["modelId"]]
     assert saved["baseUrl"] == default["baseUrl"] == "https://api.minimaxi.com/v1"
+    assert saved["modelId"] in qwenctl("doctor").ok().out

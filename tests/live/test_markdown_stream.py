@@ -83,6 +83,7 @@ def test_the_pieces_of_a_long_paragraph_leave_no_seam():
         r"__init__.py, 2*3*4, src/*/a/*.py and \\host\share",
         "[x](javascript:go) <https://a.b/%1b>",
         "a | b",
+        "2**3 + 4**5",
         '{"a": "**b**  c"}',
     ],
 )

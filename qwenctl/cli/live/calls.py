@@ -89,7 +89,7 @@ class Call:
     is_awaiting_permission: bool = False
     # Why it did not run to its end, if the daemon's status does not say.
     remark: str = ""
-    # Of a subagent: the lines of its finished calls, and the title of the latest.
+    # Of a subagent: the lines of its finished calls, their number, and what it has said since.
     nested: list[Line] = field(default_factory=list)
     steps: int = 0
     step: str = ""
@@ -99,11 +99,11 @@ class Call:
         name, colon, subject = one_line(title).partition(": ")
         return [(name, BOLD), (" " + subject if colon else "", "")]
 
-    def running(self, symbol: str, width: int) -> list[Line]:
+    def running(self, width: int) -> list[Line]:
         if self.is_awaiting_permission:
             symbol, state = "?", " waiting for permission"
         else:
-            state = f" {self.steps} done" if self.steps else ""
+            symbol, state = parts.SYMBOLS["waiting"], f" {self.steps} done" if self.steps else ""
         title = cropped([(symbol + " ", YELLOW), *self._title()], max(width - len(state), width // 2))
         return [cropped([*title, (state, DIM)], width)]
 
@@ -114,7 +114,7 @@ class Call:
         remark = self.remark or (
             parts.tool_status(block) if mood == "neutral" or "background" in block else ""
         )
-        if self.remark:
+        if self.remark or "background" in block:  # the daemon's words about these are meant for the model
             results = []
         elif mood == "good" and block.get("toolKind") in _LOOKING:
             asked = results = []

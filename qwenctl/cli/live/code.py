@@ -91,7 +91,7 @@ class Code:
     def is_closed_by(self, line: str) -> bool:
         mark = line.strip()
         if not self.closing:
-            return not mark
+            return not mark or mark.startswith(("```", "~~~"))
         is_fence = mark.startswith(self.closing) and not mark.strip(self.closing[0])
         return is_fence and line.index(mark) < self.indent + 4
 

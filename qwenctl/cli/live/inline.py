@@ -35,7 +35,7 @@ def styled(text: str, color: bool, style: str = "") -> Line:
 
 def _is_literal(opening: "Token", before: Line, color: bool) -> bool:
     """Whether the marks carry meaning: `__init__.py`, `2*3*4`, `src/*/*.py`, or a deletion without style."""
-    if opening.markup == "*":
+    if opening.markup in ("*", "**"):
         return bool(before and _INSIDE_A_WORD.match(before[-1][0][-1:]))
     return opening.markup == "__" or (opening.markup == "~~" and not color)
 

@@ -19,6 +19,8 @@ _THOUGHT = mixed(DIM, ITALIC)
 _GLIMPSE_ROWS = 2
 _GLIMPSE_CHARACTERS = 1000
 _MOST_RUNNING = 6
+# A turn's error is the command's own, and a background task's end comes again as a message.
+_TOLD_ELSEWHERE = ("turn_error", "background_task_completed", "background_notification_turn_started")
 
 
 def _flowing(text: str) -> Line:
@@ -29,10 +31,10 @@ class Story:
     """With `withholds_answer`, text that ends a turn is left out: only the caller learns if it is valid."""
 
     def __init__(self, look: Look, *, withholds_answer: bool = False) -> None:
-        self.activity = "Opening the session"
+        self.activity = ""
         self._look, self._withholds_answer = look, withholds_answer
         self._final: list[Line] = []
-        self._has_output = self._was_compact = False
+        self.has_output = self._was_compact = False
         self._calls: dict[str, Call] = {}
         self._ended: set[str] = set()
         self._requests: dict[str, tuple[Block, Call]] = {}
@@ -50,9 +52,9 @@ class Story:
 
     def unfinished_text(self) -> list[Line]:
         lines = self._withheld[-_MOST_RUNNING:] + self._text.preview() if self._text else []
-        return [[], *lines] if lines and self._has_output and not self._is_text_shown else lines
+        return [[], *lines] if lines and self.has_output and not self._is_text_shown else lines
 
-    def under_way(self, symbol: str) -> list[Line]:
+    def under_way(self) -> list[Line]:
         """The end of the current thought, and the running calls."""
         width, lines = self._look.width, []
         if self._thought_end.strip():
@@ -60,19 +62,15 @@ class Story:
             lines += indented(rows[-_GLIMPSE_ROWS:], MARGIN)
         outer = [call for call in self._calls.values() if not self._parent(call)]
         for call in outer[:_MOST_RUNNING]:
-            lines += call.running(symbol, width)
+            lines += call.running(width)
             inner = [child for child in self._calls.values() if self._parent(child) is call]
             for child in inner[:_GLIMPSE_ROWS]:
-                lines += indented(child.running(symbol, width - width_of(MARGIN)), MARGIN)
+                lines += indented(child.running(width - width_of(MARGIN)), MARGIN)
             if call.step.strip() and not inner:
                 lines.append(cropped(MARGIN + _flowing(call.step), width))
         if len(outer) > _MOST_RUNNING:
             lines.append([(f"  … and {len(outer) - _MOST_RUNNING} more", DIM)])
         return lines
-
-    @property
-    def has_output(self) -> bool:
-        return self._has_output
 
     def feed(self, event: UiEvent) -> None:
         kind = event["type"]
@@ -109,8 +107,8 @@ class Story:
         if self._requests:
             next(reversed(self._requests.values()))[1].was_shown = True
         self._end_text()
-        self._final += [[]] * self._has_output
-        self._has_output, self._was_compact = True, False
+        self._final += [[]] * self.has_output
+        self.has_output, self._was_compact = True, False
 
     def finish(self) -> None:
         self._end_text(is_answer=True)
@@ -123,13 +121,12 @@ class Story:
         self.add(rendered(text, self._look))
 
     def add(self, lines: list[Line], *, is_call: bool = False) -> None:
-        """Make a block final, after a blank line unless it and the one before are one-line calls."""
+        """Make a block final, after a blank line unless it is a call that follows a one-line call."""
         if self._text:
             self._postponed.append(lines)
         elif lines:
-            is_compact = is_call and len(lines) == 1
-            self._final += [[]] * (self._has_output and not (is_call and self._was_compact)) + lines
-            self._has_output, self._was_compact = True, is_compact
+            self._final += [[]] * (self.has_output and not (is_call and self._was_compact)) + lines
+            self.has_output, self._was_compact = True, is_call and len(lines) == 1
 
     # Text
 
@@ -150,8 +147,8 @@ class Story:
 
     def _show_text(self, lines: list[Line]) -> None:
         if lines:
-            self._final += [[]] * (self._has_output and not self._is_text_shown) + lines
-            self._has_output, self._is_text_shown, self._was_compact = True, True, False
+            self._final += [[]] * (self.has_output and not self._is_text_shown) + lines
+            self.has_output, self._is_text_shown, self._was_compact = True, True, False
 
     def _end_text(self, *, is_answer: bool = False) -> None:
         """End the run of text and the thought after it."""
@@ -166,8 +163,7 @@ class Story:
         self._postponed, self._thought_start, self._thought_end = [], "", ""
 
     def _add_notice(self, event: UiEvent) -> None:
-        # A turn's error is the command's own, which is printed last.
-        if not event.get("transient") and event.get("source") != "turn_error":
+        if not event.get("transient") and event.get("source") not in _TOLD_ELSEWHERE:
             label, text = parts.notice(blocks.notice_block(event))
             if text.strip():
                 self.remark(f"Added: {text}" if label == "user" else text, RED if label == "error" else DIM)

@@ -174,9 +174,12 @@ class LiveView(View):
     def _region(self) -> list[Line]:
         elapsed = time.monotonic() - self._started
         symbol = _SPINNER[int(elapsed * _SPINNER_STEPS_A_SECOND) % len(_SPINNER)]
-        status = [(symbol + " ", CYAN), (f"{self._story.activity} · {_duration(elapsed)}", DIM)]
+        activity = self._story.activity or (
+            "Waiting for the agent" if self.session_id else "Opening the session"
+        )
+        status = [(symbol + " ", CYAN), (f"{activity} · {_duration(elapsed)}", DIM)]
         gap: list[Line] = [[]] if self._tail or self._story.has_output else []
-        return [*self._tail, *gap, *self._story.under_way("●"), cropped(status, self._look.width)]
+        return [*self._tail, *gap, *self._story.under_way(), cropped(status, self._look.width)]
 
     def _close(self) -> None:
         self._is_over = True

@@ -13,6 +13,8 @@ _qwenctl_rows() {
       'render|command'
       'session|command'
       'permission|command'
+      'mcp|command'
+      'memory|command'
       'auth|command'
       'profile|command'
       'daemon|command'
@@ -229,6 +231,73 @@ _qwenctl_rows() {
       '--deny|text'
       '--remove|text'
       '--scope|choice workspace user') ;;
+    'qwenctl mcp') rows+=(
+      'list|command'
+      'tools|command'
+      'resources|command'
+      'restart|command'
+      'add|command'
+      'remove|command'
+      'enable|command'
+      'disable|command'
+      'approve|command') ;;
+    'qwenctl mcp tools') rows+=(
+      '#1|names server') ;;
+    'qwenctl mcp resources') rows+=(
+      '#1|names server') ;;
+    'qwenctl mcp restart') rows+=(
+      '#*|names server'
+      '--all|switch') ;;
+    'qwenctl mcp add') rows+=(
+      '#1|text'
+      '#*|text'
+      '-e|text'
+      '--env|text'
+      '-H|text'
+      '--header|text'
+      '--transport|choice http sse'
+      '--scope|choice user workspace'
+      '--replace|switch') ;;
+    'qwenctl mcp remove') rows+=(
+      '#1|names server'
+      '--scope|choice user workspace'
+      '-y|switch'
+      '--yes|switch') ;;
+    'qwenctl mcp enable') rows+=(
+      '#1|names server') ;;
+    'qwenctl mcp disable') rows+=(
+      '#1|names server') ;;
+    'qwenctl mcp approve') rows+=(
+      '#1|names server') ;;
+    'qwenctl memory') rows+=(
+      'remember|command'
+      'forget|command'
+      'dream|command'
+      'task|command'
+      'show|command'
+      'write|command') ;;
+    'qwenctl memory remember') rows+=(
+      '#*|text'
+      '--scope|choice project user'
+      '--context-mode|choice workspace clean'
+      '--no-wait|switch') ;;
+    'qwenctl memory forget') rows+=(
+      '#*|text'
+      '--scope|choice project user'
+      '--no-wait|switch'
+      '-y|switch'
+      '--yes|switch') ;;
+    'qwenctl memory dream') rows+=(
+      '--no-wait|switch') ;;
+    'qwenctl memory task') rows+=(
+      '#1|text'
+      '--wait|switch') ;;
+    'qwenctl memory write') rows+=(
+      '#*|text'
+      '--scope|choice workspace global'
+      '--replace|switch'
+      '-y|switch'
+      '--yes|switch') ;;
     'qwenctl auth') rows+=(
       'login|command'
       'status|command'
@@ -331,7 +400,7 @@ _qwenctl_rows() {
       'delete|command') ;;
     'qwenctl agent show') rows+=(
       '#1|text'
-      '--scope|choice workspace user') ;;
+      '--scope|choice user workspace') ;;
     'qwenctl agent create') rows+=(
       '#1|text'
       '-d|text'
@@ -353,10 +422,10 @@ _qwenctl_rows() {
       '--deny-tool|text'
       '--model|text'
       '--mode|choice plan default auto-edit auto yolo'
-      '--scope|choice workspace user') ;;
+      '--scope|choice user workspace') ;;
     'qwenctl agent delete') rows+=(
       '#1|text'
-      '--scope|choice workspace user'
+      '--scope|choice user workspace'
       '-y|switch'
       '--yes|switch') ;;
     'qwenctl tool') rows+=(
@@ -582,7 +651,8 @@ _qwenctl_split() {
     if [[ $char == "$quote" ]]; then
       quote=
     elif [[ $char == \\ && $quote != \' ]]; then
-      char=${line:++i:1} started=1
+      i=$((i + 1))
+      char=${line:i:1} started=1
       [[ $quote && $char != [\"\$\`\\] ]] && current+=\\
       current+=$char
     elif [[ $quote ]]; then
@@ -697,7 +767,7 @@ _qwenctl_names() {
   while IFS=$'\t' read -r name description; do
     _qwenctl_offer "$name" "$description"
   done < <(
-    [[ $token ]] && export QWEN_SERVER_TOKEN=$token
+    [[ $token ]] && export QWENCTL_COMPLETION_TOKEN=$token
     command "$program" "${request[@]}" --names "$1:$value" 2>/dev/null </dev/null
   )
 }

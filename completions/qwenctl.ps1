@@ -14,6 +14,8 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             'render|command|Turn saved wire frames into a transcript, with no daemon'
             'session|command|List, inspect and change sessions'
             'permission|command|Answer blocked requests and edit the saved rules'
+            'mcp|command|Inspect, restart and configure MCP servers'
+            'memory|command|Add to, prune and read the agent''s memory'
             'auth|command|Log in to a model provider; keep the daemon''s token'
             'profile|command|Name the daemons that you use'
             'daemon|command|Install, start, inspect and stop a daemon'
@@ -230,6 +232,73 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--deny|text|Add a rule that refuses without asking'
             '--remove|text|Remove a rule'
             '--scope|choice workspace user|Whose settings to change')
+        'qwenctl mcp' = @(
+            'list|command|List the servers and whether each is connected'
+            'tools|command|List a server''s tools'
+            'resources|command|List a server''s resources'
+            'restart|command|Restart servers and wait until they are connected'
+            'add|command|Save a server in the settings and connect it'
+            'remove|command|Take a server out of the settings, with its variables and headers'
+            'enable|command|Turn a disabled server back on'
+            'disable|command|Turn a server off and keep its entry'
+            'approve|command|Let a server that the project''s own files define run')
+        'qwenctl mcp tools' = @(
+            '#1|names server|')
+        'qwenctl mcp resources' = @(
+            '#1|names server|')
+        'qwenctl mcp restart' = @(
+            '#*|names server|'
+            '--all|switch|Every server that is neither disabled nor unapproved')
+        'qwenctl mcp add' = @(
+            '#1|text|'
+            '#*|text|'
+            '-e|text|A variable for the command; without =, ours'
+            '--env|text|A variable for the command; without =, ours'
+            '-H|text|A header to send to the URL'
+            '--header|text|A header to send to the URL'
+            '--transport|choice http sse|How to speak to the URL; by default http'
+            '--scope|choice user workspace|Whose settings to save it in; by default the user''s'
+            '--replace|switch|Replace the server of that name')
+        'qwenctl mcp remove' = @(
+            '#1|names server|'
+            '--scope|choice user workspace|Which entry, if both settings files have one'
+            '-y|switch|Do not ask for confirmation'
+            '--yes|switch|Do not ask for confirmation')
+        'qwenctl mcp enable' = @(
+            '#1|names server|')
+        'qwenctl mcp disable' = @(
+            '#1|names server|')
+        'qwenctl mcp approve' = @(
+            '#1|names server|')
+        'qwenctl memory' = @(
+            'remember|command|Have the agent save something in its managed memory'
+            'forget|command|Delete the managed memories that match a query'
+            'dream|command|Have the agent merge and tidy its managed memory'
+            'task|command|Show how a remember, forget or dream task stands'
+            'show|command|Print the workspace''s context files (QWEN.md)'
+            'write|command|Add text to a context file (QWEN.md), with no model involved')
+        'qwenctl memory remember' = @(
+            '#*|text|'
+            '--scope|choice project user|Where to keep it; by default the model chooses'
+            '--context-mode|choice workspace clean|Whether the model sees the workspace''s context while it writes'
+            '--no-wait|switch|Print the task''s id and leave it running')
+        'qwenctl memory forget' = @(
+            '#*|text|'
+            '--scope|choice project user|Forget only in this scope'
+            '--no-wait|switch|Print the task''s id and leave it running'
+            '-y|switch|Do not ask for confirmation'
+            '--yes|switch|Do not ask for confirmation')
+        'qwenctl memory dream' = @(
+            '--no-wait|switch|Print the task''s id and leave it running')
+        'qwenctl memory task' = @(
+            '#1|text|'
+            '--wait|switch|Wait until the task has ended')
+        'qwenctl memory write' = @(
+            '#*|text|'
+            '--scope|choice workspace global|Which file; by default the workspace''s'
+            '--replace|switch|Replace the whole file instead of adding'
+            '-y|switch|Do not ask for confirmation'
+            '--yes|switch|Do not ask for confirmation')
         'qwenctl auth' = @(
             'login|command|Log the daemon in to a model provider'
             'status|command|Show our token for the daemon, and the daemon''s model provider'
@@ -332,7 +401,7 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             'delete|command|Delete an agent''s file')
         'qwenctl agent show' = @(
             '#1|text|'
-            '--scope|choice workspace user|Which one, if the workspace and the user both have it')
+            '--scope|choice user workspace|Which one, if the workspace and the user both have it')
         'qwenctl agent create' = @(
             '#1|text|'
             '-d|text|When the main agent should delegate to it'
@@ -354,10 +423,10 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--deny-tool|text|A tool that it may not use; repeat for more'
             '--model|text|A model''s id, fast or inherit'
             '--mode|choice plan default auto-edit auto yolo|Its approval mode'
-            '--scope|choice workspace user|Which one, if the workspace and the user both have it')
+            '--scope|choice user workspace|Which one, if the workspace and the user both have it')
         'qwenctl agent delete' = @(
             '#1|text|'
-            '--scope|choice workspace user|Which one, if the workspace and the user both have it'
+            '--scope|choice user workspace|Which one, if the workspace and the user both have it'
             '-y|switch|Do not ask for confirmation'
             '--yes|switch|Do not ask for confirmation')
         'qwenctl tool' = @(
@@ -626,13 +695,13 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
         $program = Get-Command $words[0], qwenctl -CommandType Application -ErrorAction Ignore | Select-Object -First 1
         if (-not $program) { return }
         $request = @(foreach ($flag in -split '--url -w --workspace -p --profile --ca-cert --host-header') { if ($given[$flag]) { $flag; Get-Given $flag } })
-        $token, $encoding = $env:QWEN_SERVER_TOKEN, [Console]::OutputEncoding
+        $token, $encoding = $env:QWENCTL_COMPLETION_TOKEN, [Console]::OutputEncoding
         try {
-            if ($given['--token']) { $env:QWEN_SERVER_TOKEN = Get-Given '--token' }
+            if ($given['--token']) { $env:QWENCTL_COMPLETION_TOKEN = Get-Given '--token' }
             [Console]::OutputEncoding = [Text.UTF8Encoding]::new()
             & $program completion powershell @request --names "${what}:$current" 2>$null
         } finally {
-            $env:QWEN_SERVER_TOKEN = $token
+            $env:QWENCTL_COMPLETION_TOKEN = $token
             [Console]::OutputEncoding = $encoding
         }
     }

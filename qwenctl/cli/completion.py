@@ -66,10 +66,10 @@ def _print_names(app: App, request: str) -> None:
     """All the names or nothing: any other output would land in the line that the user is typing."""
     app.options.quiet = True
     after(app.options.timeout or _LOOKUP_SECONDS, lambda: os._exit(exit_code(TimedOut("no names in time"))))
-    from qwenctl.cli.reference.names import name_lines
-
     kind, _, typed = request.partition(":")
     try:
+        from qwenctl.cli.reference.names import name_lines
+
         app.out.write(name_lines(app, kind, typed))
     except Exception as error:
         raise typer.Exit(exit_code(error)) from None

@@ -12,6 +12,9 @@ ENVIRONMENT = {
         "Where to look for a daemon when nothing names one, in place of `http://127.0.0.1:4170`."
     ),
     ("QWENCTL_IDLE_TIMEOUT",): "How long a managed daemon may be idle before it stops, such as `10m`.",
+    ("QWENCTL_COMPLETION_TOKEN",): (
+        "Set by the completion scripts, to pass on a typed `--token` without showing it to `ps`."
+    ),
     ("XDG_CONFIG_HOME",): "Profiles are in `qwenctl/config.toml` below it. By default `~/.config`.",
     ("XDG_STATE_HOME",): (
         "The records and logs of managed daemons are in `qwenctl` below it. By default `~/.local/state`."

@@ -7,10 +7,9 @@ from functools import partial
 
 from qwenctl.cli.context import App
 from qwenctl.cli.output import one_line
-from qwenctl.client import mcp, sessions
+from qwenctl.client import mcp, sessions, settings
 from qwenctl.client.connection import Connection
 from qwenctl.config import profiles
-from qwenctl.flows.mcp import saved
 
 # Each name with its description.
 Names = Iterator[tuple[str, str]]
@@ -34,6 +33,7 @@ def _is_word(name: str) -> bool:
 
 
 def _connect(app: App) -> Connection:
+    app.options.token = app.options.token or os.environ.get("QWENCTL_COMPLETION_TOKEN")
     # Any real keyring may put up a dialog.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
     return app.connect()
@@ -65,8 +65,9 @@ def _servers(app: App, typed: str) -> Names:
     """Those in the settings, and those that a running agent has found. An idle agent is left asleep."""
     conn = _connect(app)
     found = {server["name"]: "" for server in mcp.servers(conn)["servers"]}
-    for scope, servers in reversed(saved(conn).items()):
-        found |= dict.fromkeys(servers, f"In the {scope} settings")
+    saved = {row["key"]: row["values"] for row in settings.list_all(conn)["settings"]}["mcpServers"]
+    for scope in ("user", "workspace"):
+        found |= dict.fromkeys(saved.get(scope) or (), f"In the {scope} settings")
     return iter(found.items())
 
 

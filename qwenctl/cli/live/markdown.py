@@ -26,7 +26,7 @@ from qwenctl.cli.live.spans import (
 from qwenctl.transcript.sanitize import ControlStripper, repair_surrogates
 
 # A longer line of prose is finished in pieces.
-_PIECE = 800
+_PIECE = 400
 _LONGEST_PREVIEW = 2000
 _LONGEST_RULE = 60
 _QUOTES = re.compile(r"(?: {0,8}> ?){0,8}")
@@ -40,7 +40,7 @@ _BAR = ("│ ", DIM)
 
 def _piece_end(text: str) -> int:
     """Where to cut a long line: after a space, if possible one outside any code span, emphasis or link."""
-    spaces = [found.end() for found in re.finditer(" ", text[:_PIECE]) if found.end() > _PIECE // 2]
+    spaces = [found.end() for found in re.finditer(" ", text[:_PIECE]) if found.end() > _PIECE // 4]
     for end in reversed(spaces):
         head = text[:end]
         if not (head.count("`") % 2 or head.count("**") % 2 or head.count("[") > head.count("]")):

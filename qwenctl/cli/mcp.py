@@ -169,7 +169,7 @@ def add(
 ) -> None:
     """Save a server in the settings and connect it.
 
-    A command runs on the daemon's host. If the server does not connect, it stays saved and the exit code is 1.
+    A command runs on the daemon's host. A server that does not connect stays saved, and is exit 1.
 
     Examples:
       qwenctl mcp add github -e GITHUB_TOKEN -- github-mcp-server stdio

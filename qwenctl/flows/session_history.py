@@ -34,7 +34,7 @@ def branch(conn: Connection, row: Row, title: str | None) -> Json:
 
 
 def rewind_points(handle: SessionHandle) -> list[Json]:
-    """The daemon's snapshots, with each one's `turn`, counted from 1, and its `prompt` where that is known."""
+    """The daemon's snapshots, each with its `turn`, counted from 1, and its `prompt` where that is known."""
     turns = []
     if handle.conn.supports("session_turn_navigation"):
         with suppress(NotFound):  # nothing is saved yet

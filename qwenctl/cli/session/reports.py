@@ -30,7 +30,8 @@ def stats(ctx: typer.Context, session: Session) -> None:
     app.out.fields(
         report,
         {
-            "prompts": "promptCount",
+            # Old daemons forget this count, and no other, when their agent exits.
+            "prompts": lambda report: report["promptCount"] or (None if report["models"] else 0),
             "models": lambda report: list(report["models"]),
             "model calls": lambda report: _total(report, "api", "totalRequests"),
             "model errors": lambda report: _total(report, "api", "totalErrors"),

@@ -1,0 +1,172 @@
+"""`qwenctl mcp` and `qwenctl memory` on the real daemon, which they share for speed."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.rig.daemon import CURRENT, OLDEST
+from tests.rig.mcp_server import McpServer
+from tests.rig.model import text_of, write_file
+
+
+def start(start_own, folder, entry):
+    servers = {name: McpServer(folder / name, crashing=name == "bad") for name in ("bad", "good", "off")}
+    settings = {
+        "mcpServers": {name: server.config for name, server in servers.items()},
+        "mcp": {"excluded": ["off"]},
+        "memory": {"enableManagedAutoMemory": True},
+    }
+    daemon = start_own(entry=entry, settings=settings)
+    daemon.servers = servers
+    return daemon
+
+
+@pytest.fixture(scope="module")
+def current(start_own, tmp_path_factory):
+    return start(start_own, tmp_path_factory.mktemp("mcp"), CURRENT)
+
+
+@pytest.fixture(scope="module")
+def oldest(start_own, tmp_path_factory):
+    return start(start_own, tmp_path_factory.mktemp("mcp"), OLDEST)
+
+
+def statuses(qwenctl, **options):
+    return dict(line.split("\t")[:2] for line in qwenctl("mcp", "list", **options).ok().out.splitlines())
+
+
+def test_an_idle_daemon_lists_the_truth(current, qwenctl_for):
+    qwenctl = qwenctl_for(current)
+    assert statuses(qwenctl) == {"bad": "error", "good": "ok", "off": "disabled"}
+    everything = qwenctl("mcp", "tools").ok()
+    assert everything.out == "greet\tSay hello\tgood\n" and "Left out bad" in everything.err
+    assert qwenctl("mcp", "resources", "good", "--json").json[0]["uri"] == "note://greeting"
+    assert qwenctl("mcp", "tools", "bad").code == 1
+
+
+def test_restart_tries_every_server_and_reports_each(current, qwenctl_for):
+    qwenctl, good = qwenctl_for(current), current.servers["good"]
+    assert qwenctl("mcp", "restart", "good").ok().out.startswith("good\trestarted\t")
+    starts = len(good.starts())
+    ran = qwenctl("mcp", "restart", "bad", "off", "good", "--json")
+    assert ran.code == 1 and "off was not restarted: it is disabled" in ran.err
+    assert [result["restarted"] for result in ran.json["results"]] == [False, False, True]
+    assert len(good.starts()) == starts + 1
+    good.crash.touch()
+    assert qwenctl("mcp", "restart", "good").code == 1
+    good.crash.unlink()
+    assert "good\trestarted" in qwenctl("mcp", "restart", "--all").out
+
+
+def test_a_misspelt_name_writes_nothing(current, qwenctl_for):
+    qwenctl, settings = qwenctl_for(current), current.settings.read_text()
+    for verb in ("tools", "resources", "restart", "enable", "disable", "approve", "remove"):
+        assert qwenctl("mcp", verb, "goood").code == 5
+    assert current.settings.read_text() == settings
+
+
+def test_a_server_of_a_second_workspace_from_start_to_end(current, qwenctl_for, tmp_path):
+    qwenctl, server = qwenctl_for(current), McpServer(tmp_path / "extra")
+    qwenctl.cwd = current.workspaces[1]
+    add = ["mcp", "add", "extra", "--scope", "workspace", "-e", "GREETING=s3cret", "--json", "-v"]
+    added = qwenctl(*add, "--", *server.command).ok()
+    assert added.json["server"]["approvalState"] == "pending" and "s3cret" not in added.out + added.err
+    assert qwenctl(*add, "--", "other").json["error"]["code"] == "mcp_server_exists"
+    assert qwenctl("mcp", "approve", "extra").ok().out == "Approved extra.\n"
+    assert set(server.starts()) == {"s3cret"}
+    assert qwenctl("mcp", "disable", "extra", "--json").json["server"]["status"] == "disabled"
+    assert qwenctl("mcp", "enable", "extra", "--json").json["server"]["status"] == "ok"
+    assert "extra" not in statuses(qwenctl, cwd=current.workspace)
+    assert qwenctl("mcp", "remove", "extra").code == 2
+    qwenctl("mcp", "remove", "extra", "--yes").ok()
+    assert "extra" not in statuses(qwenctl)
+
+
+def test_a_url_that_does_not_connect_is_saved_and_reported(current, qwenctl_for):
+    qwenctl = qwenctl_for(current)
+    ran = qwenctl("mcp", "add", "web", qwenctl.dead_url, "-H", "Authorization: Bearer s3cret", "--json")
+    assert (ran.code, ran.json["saved"]) == (1, True) and "s3cret" not in ran.out + ran.err
+    saved = json.loads(current.settings.read_text())["mcpServers"]["web"]
+    assert saved == {"httpUrl": qwenctl.dead_url, "headers": {"Authorization": "Bearer s3cret"}}
+    qwenctl("mcp", "remove", "web", "--yes").ok()
+
+
+def test_the_oldest_daemon_adds_restarts_and_removes(oldest, qwenctl_for, tmp_path):
+    qwenctl = qwenctl_for(oldest)
+    qwenctl.cwd = oldest.workspaces[1]
+    added = qwenctl("mcp", "add", "extra", "--", *McpServer(tmp_path / "extra").command).ok()
+    assert "and connected" in added.out
+    ran = qwenctl("mcp", "restart", "--all", "--json")
+    outcomes = {result["serverName"]: result["restarted"] for result in ran.json["results"]}
+    assert outcomes == {"bad": False, "good": True, "extra": True}
+    qwenctl("mcp", "remove", "extra", "--yes").ok()
+    assert statuses(qwenctl) == {"bad": "error", "good": "ok", "off": "disabled"}
+    assert not oldest.live_sessions()
+
+
+def writing(name, note):
+    """A model that saves one note in the project memory that its instructions name."""
+
+    def step(body):
+        if body["messages"][-1]["role"] == "tool" or not body.get("stream"):
+            return "Saved."
+        folder = re.search(r"/[^\s`]+/projects/[^\s`]+/memory", "\n".join(map(text_of, body["messages"])))[0]
+        header = f"---\nname: {name}\ndescription: {note}\ntype: project\n---\n"
+        return write_file(f"{folder}/project/{name}.md", f"{header}\n{note}\n")
+
+    return step
+
+
+def test_tasks_change_the_memory_of_a_second_workspace(current, qwenctl_for, model, monkeypatch):
+    qwenctl = qwenctl_for(current)
+    qwenctl.cwd = current.workspaces[1]
+    monkeypatch.setattr(model, "unscripted", writing("tabs", "We use tabs."))
+    remembered = qwenctl("memory", "remember", "--scope", "project", input="We use tabs.").ok()
+    note = Path(remembered.out.split()[-1])
+    assert "We use tabs." in note.read_text() and "second" in str(note)
+
+    monkeypatch.setattr(model, "unscripted", writing("style", "Keep it short."))
+    task_id = qwenctl("memory", "dream", "--no-wait").ok().out.strip()
+    assert "Topics changed: project" in qwenctl("memory", "task", task_id, "--wait").ok().out
+    assert qwenctl("memory", "task", task_id, cwd=current.workspace).code == 5
+
+    assert qwenctl("memory", "forget", "tabs").code == 2 and note.exists()
+    assert str(note) in qwenctl("memory", "forget", "tabs", "--yes").ok().out
+    assert not note.exists() and note.with_stem("style").exists()
+    assert "Nothing matched" in qwenctl("memory", "forget", "zebra", "--yes").ok().out
+
+
+def test_a_wait_that_times_out_names_the_task(current, qwenctl_for, model, monkeypatch, tmp_path):
+    qwenctl = qwenctl_for(current)
+    monkeypatch.setattr(model, "unscripted", lambda body: {"text": "No.", "gate": str(tmp_path / "gate")})
+    late = qwenctl("memory", "remember", "x", "--timeout", 2, "--json")
+    assert late.code == 124 and late.json["taskId"] in late.err
+    (tmp_path / "gate").touch()
+    failed = qwenctl("memory", "task", late.json["taskId"], "--wait", "--json")
+    assert (failed.code, failed.json["error"]["code"]) == (1, "remember_no_update")
+
+
+def test_the_oldest_daemon_does_not_pretend_to_remember(oldest, qwenctl_for):
+    qwenctl = qwenctl_for(oldest)
+    assert qwenctl("memory", "remember", "x", "--json").json["error"]["code"] == "remember_no_update"
+    assert (
+        qwenctl("memory", "remember", "x", "--scope", "user", "--json").json["error"]["code"] == "unsupported"
+    )
+    assert "primary workspace" in qwenctl("memory", "dream", cwd=oldest.workspaces[1]).err
+
+
+@pytest.mark.parametrize("release", ["current", "oldest"])
+def test_context_files_are_written_and_shown(release, request, qwenctl_for):
+    daemon = request.getfixturevalue(release)
+    qwenctl = qwenctl_for(daemon)
+    qwenctl.cwd = daemon.workspaces[1]
+    qwenctl("memory", "write", "Be brief.").ok()
+    assert qwenctl("memory", "write", "--replace", input="# Rules\n").code == 2
+    assert "Be brief." in qwenctl("memory", "show").ok().out
+    qwenctl("memory", "write", "--replace", "--yes", input="\ufeff# Rules\n").ok()
+    qwenctl("memory", "write", "--scope", "global", "Everywhere.").ok()
+    shown = qwenctl("memory", "show").ok()
+    assert shown.out == "# Rules\n" and "(global, " in shown.err
+    assert not (daemon.workspace / "QWEN.md").exists()

@@ -746,6 +746,7 @@ _qwenctl_offer() {
 _qwenctl_paths() {
   local path whole
   if compopt -o filenames 2>/dev/null; then
+    [[ $quote ]] || value=${value//\'/\\\'} # here compgen takes quotes off once more
     while IFS= read -r path; do
       whole=$option$path
       COMPREPLY+=("${whole:kept}")

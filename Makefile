@@ -21,5 +21,16 @@ test: setup
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
+# Exported as typed, so that make does not expand a $ in it.
+demo: override export PROMPT := $(value PROMPT)
 demo: setup
 	@$(BIN)/python -m tests.rig.demo
+
+generate: setup
+	$(BIN)/python -m qwenctl.cli.reference
+
+bench: setup
+	@$(BIN)/python -m benchmarks.run
+
+soak: setup
+	@$(BIN)/python -m benchmarks.soak

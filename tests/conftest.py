@@ -5,8 +5,9 @@ from contextlib import ExitStack
 import pytest
 
 from tests.rig.command import Qwenctl
-from tests.rig.daemon import CURRENT, OLDEST, Daemon
+from tests.rig.daemon import CURRENT, KEEP_AGENT, OLDEST, Daemon
 from tests.rig.model import Model
+from tests.rig.proxy import Proxy
 
 
 @pytest.fixture(scope="session")
@@ -34,12 +35,12 @@ start_shared_daemon = pytest.fixture(_daemon_starter, name="start_shared_daemon"
 @pytest.fixture(scope="session")
 def daemon(start_shared_daemon):
     """The current release, with a second workspace. Leave its settings and live sessions as they were."""
-    return start_shared_daemon(entry=CURRENT, workspaces=("project", "second"))
+    return start_shared_daemon(*KEEP_AGENT, entry=CURRENT, workspaces=("project", "second"))
 
 
 @pytest.fixture(scope="session")
 def old_daemon(start_shared_daemon):
-    return start_shared_daemon(entry=OLDEST, workspaces=("project", "second"))
+    return start_shared_daemon(*KEEP_AGENT, entry=OLDEST, workspaces=("project", "second"))
 
 
 @pytest.fixture(params=["daemon", "old_daemon"])
@@ -64,3 +65,17 @@ def qwenctl_for(tmp_path):
 @pytest.fixture
 def qwenctl(qwenctl_for, daemon):
     return qwenctl_for(daemon)
+
+
+@pytest.fixture
+def proxy_for():
+    with ExitStack() as stack:
+        yield lambda daemon, **options: stack.enter_context(Proxy(daemon, **options))
+
+
+@pytest.fixture
+def gate(tmp_path):
+    """A file for a script's `gate`: the model holds its step open until the test touches it."""
+    path = tmp_path / "gate"
+    yield path
+    path.touch()

@@ -153,7 +153,7 @@ def _results(app: App, output: str | None, *, append: bool) -> Iterator[Callable
 
 
 def _print(app: App, report: Report) -> None:
-    if app.out.is_terminal and app.out.live_console:  # above the progress bar
+    if app.out.is_terminal and app.out.print_above:  # above the progress bar
         app.out.say(terminal_safe_json(compact_json(report)))
     else:
         app.out.json_line(report)

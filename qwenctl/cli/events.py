@@ -7,7 +7,6 @@ import typer
 from typer import Option
 
 from qwenctl.cli.context import App, app_of
-from qwenctl.cli.event_lines import WholeCharacters
 from qwenctl.cli.formats import Debug
 from qwenctl.cli.output import utf8
 from qwenctl.cli.params import SESSION_HELP
@@ -20,6 +19,7 @@ from qwenctl.flows.sessions import locate
 from qwenctl.flows.stop import Stop
 from qwenctl.flows.watch import SessionWatch, Until
 from qwenctl.flows.workspace_watch import WorkspaceWatch
+from qwenctl.transcript.characters import WholeCharacters
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -1,9 +1,9 @@
 """Wire frames in the six formats of `transcript` and `render`."""
 
 import gc
-import importlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,6 +14,7 @@ from qwenctl.cli.output import compact_json, terminal_safe_json, utf8
 from qwenctl.config.files import replacing
 from qwenctl.errors import InputError
 from qwenctl.transcript.normalize import normalize
+from qwenctl.transcript.render import render
 
 Format = Literal["text", "plain", "markdown", "html", "events", "blocks"]
 FormatOption = Annotated[
@@ -43,23 +44,18 @@ def write_transcript(
     chosen = (
         chosen or _BY_SUFFIX.get(Path(output or "").suffix.lower()) or ("blocks" if is_one_value else "text")
     )
-    is_json = chosen in ("events", "blocks")
-    if is_one_value and not is_json:
+    if is_one_value and chosen not in ("events", "blocks"):
         raise InputError(f"--json and --format {chosen} both want stdout", hint="Drop one, or add -o FILE.")
     if is_one_value:
         app.out.json(list(_values(frames, chosen)))
         return
-    if is_json:
+    if chosen == "events" or chosen == "blocks":
         pieces: Iterable[str] = (compact_json(value) + "\n" for value in _values(frames, chosen))
         if app.out.is_terminal and not output:
             pieces = map(terminal_safe_json, pieces)
-    elif chosen == "text":
-        pieces = _text(frames, color=app.options.color == "always" if output else app.out.color, debug=debug)
     else:
-        render = importlib.import_module(f"qwenctl.transcript.render.{chosen}").render
-        pieces = render(
-            _values(frames, "blocks"), debug=debug, **({"title": title} if chosen == "html" else {})
-        )
+        color = app.options.color == "always" if output else app.out.color
+        pieces = render(_events(frames), chosen, title=title, color=color, debug=debug)
     with _destination(app, output) as write:
         for piece in pieces:
             write(utf8(piece))
@@ -69,25 +65,17 @@ def write_transcript(
 
 def _values(frames: Iterable[Any], chosen: Format) -> Iterable[Any]:
     if chosen == "events":
-        from qwenctl.cli.event_lines import WholeCharacters
+        from qwenctl.transcript.characters import WholeCharacters
 
         events = WholeCharacters().events
         return (event for frame in frames for event in events(frame))
     from qwenctl.transcript.reduce import reduce
 
-    return reduce(event for frame in frames for event in normalize(frame)).blocks
+    return reduce(_events(frames)).blocks
 
 
-def _text(frames: Iterable[Any], *, color: bool, debug: bool) -> Iterator[str]:
-    from qwenctl.transcript.render.terminal import TerminalRenderer
-
-    renderer = TerminalRenderer(color=color, debug=debug)
-    feed = renderer.feed
-    for frame in frames:
-        for event in normalize(frame):
-            if text := feed(event):
-                yield text
-    yield renderer.finish()
+def _events(frames: Iterable[Any]) -> Iterator[Any]:
+    return chain.from_iterable(map(normalize, frames))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from qwenctl.cli.context import App
 from qwenctl.cli.exit_codes import CLOSED_PIPE, exit_code
-from qwenctl.errors import describe
+from qwenctl.errors import QwenctlError, describe
 from qwenctl.flows.stop import SIGNAL_GRACE, STOP_SIGNALS, Interrupted, after, signals_held
 
 
@@ -24,7 +24,7 @@ def run(args: list[str]) -> int:
     except BaseException as error:
         code = exit_code(error)
         if code != CLOSED_PIPE:
-            with suppress(OSError, KeyboardInterrupt):
+            with suppress(OSError, QwenctlError, KeyboardInterrupt):
                 _report(app, error)
     return code
 

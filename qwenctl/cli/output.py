@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.cli.options import Options
@@ -58,7 +58,7 @@ class Output:
         self.is_terminal = os.isatty(1)
         self.err_is_terminal = os.isatty(2)
         # While something animates the terminal, lines for stderr go through it.
-        self.live_console: Console | None = None
+        self.print_above: Callable[[str], None] | None = None
         self._err_lock = threading.RLock()
 
     @property
@@ -75,22 +75,14 @@ class Output:
         return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
     @cached_property
-    def console(self) -> "Console":
-        return self._console(stderr=False, is_terminal=self.is_terminal)
-
-    @cached_property
     def err_console(self) -> "Console":
-        return self._console(stderr=True, is_terminal=self.err_is_terminal)
-
-    def _console(self, *, stderr: bool, is_terminal: bool) -> "Console":
         from rich.console import Console
 
-        color = self._has_color(is_terminal)
         return Console(
-            file=open(2 if stderr else 1, "w", encoding="utf-8", errors="replace", closefd=False),
-            force_terminal=is_terminal or color,
-            color_system="auto" if color else None,
-            no_color=not color,
+            file=open(2, "w", encoding="utf-8", errors="replace", closefd=False),
+            force_terminal=True,
+            color_system="auto" if self.err_color else None,
+            no_color=not self.err_color,
             markup=False,
             emoji=False,
             highlight=False,
@@ -181,8 +173,8 @@ class Output:
     def say(self, text: str) -> None:
         """A line on stderr, even under --quiet."""
         with self._err_lock, suppress(OSError):
-            if self.live_console:
-                self.live_console.print(printable(text), soft_wrap=True)
+            if self.print_above:
+                self.print_above(printable(text))
             else:
                 self.say_styled(printable(text) + "\n")
 
@@ -196,7 +188,7 @@ class Output:
     @contextmanager
     def spinner(self, text: str) -> Iterator[Callable[[str], None]]:
         """Show `text` on a terminal during the block, which gets a function to change it."""
-        if not self.err_is_terminal or self._options.quiet or self.live_console:
+        if not self.err_is_terminal or self._options.quiet or self.print_above:
             yield lambda text: None
             return
         from rich.live import Live
@@ -207,7 +199,7 @@ class Output:
         live = Live(
             spinner, console=self.err_console, transient=True, redirect_stdout=False, redirect_stderr=False
         )
-        with live, self.animated_by(self.err_console):
+        with live, self.animated_by(partial(self.err_console.print, soft_wrap=True)):
             yield lambda text: spinner.update(text=Text(one_line(text)))
 
     @contextmanager
@@ -231,13 +223,13 @@ class Output:
             redirect_stderr=False,
         )
         task = bar.add_task(one_line(title), total=total, completed=done)
-        with bar, self.animated_by(self.err_console):
+        with bar, self.animated_by(partial(self.err_console.print, soft_wrap=True)):
             yield lambda done: bar.update(task, completed=done)
 
     @contextmanager
-    def animated_by(self, console: "Console") -> Iterator[None]:
-        self.live_console = console
+    def animated_by(self, print_above: Callable[[str], None]) -> Iterator[None]:
+        self.print_above = print_above
         try:
             yield
         finally:
-            self.live_console = None
+            self.print_above = None

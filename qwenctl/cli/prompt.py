@@ -128,8 +128,6 @@ def _blocks(app: App, job: Job, words: list[str], files: list[str], no_stdin: bo
             text = decode_text(piped, "stdin")
         elif not is_empty:
             attachments.insert(0, attachment("stdin", piped))
-    if not text.strip():
-        raise InputError("the prompt is empty", code="empty_input")
     if job.gate:
         attachments.append(job.gate.instruction_block)
     return prompt_blocks(text, attachments, may_be_command=is_typed)

@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 from qwenctl.cli.context import App
 from qwenctl.cli.options import parse_duration
-from qwenctl.client.address import DEFAULT_URL, is_loopback, normalize_url
+from qwenctl.client.address import TOKEN_VARIABLES, default_url, is_loopback, normalize_url
 from qwenctl.client.connection import Connection
 from qwenctl.config import daemons, profiles, tokens
 from qwenctl.config.daemons import Record, Slot
 from qwenctl.config.profiles import Profile
 from qwenctl.errors import InputError, NotFound, ProtocolError, Unreachable, Unsupported
 from qwenctl.flows import workspaces
-
-TOKEN_VARIABLES = ("QWEN_SERVER_TOKEN", "QWEN_DAEMON_TOKEN")
 
 
 class Target(NamedTuple):
@@ -102,9 +100,7 @@ def configured(app: App) -> Target | None:
 
 
 def default_target() -> Target:
-    return Target(
-        _url_in("QWENCTL_DEFAULT_URL", os.environ.get("QWENCTL_DEFAULT_URL") or DEFAULT_URL), "default"
-    )
+    return Target(_url_in("QWENCTL_DEFAULT_URL", default_url()), "default")
 
 
 def managed_target(record: Record) -> Target:
@@ -170,8 +166,7 @@ def connection(app: App, target: Target, token: Token) -> Connection:
 
 
 def in_workspace(app: App, target: Target, conn: Connection) -> Connection:
-    name = _workspace_name(app, target.profile)
-    return conn.with_workspace(workspaces.named(conn, name) if name else workspaces.holding(conn, "."))
+    return workspaces.enter(conn, _workspace_name(app, target.profile))
 
 
 def _workspace_name(app: App, profile: Profile | None = None) -> str | None:

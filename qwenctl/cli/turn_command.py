@@ -55,7 +55,7 @@ class TurnCommand:
         if type(self.view) is View and self._app.out.is_terminal and not (options.json or options.quiet):
             from qwenctl.cli.live import LiveView
 
-            self.view = LiveView(self._app)
+            self.view = LiveView(self._app, is_gated=self.job.gate is not None)
         self.job.listener = self.view
         with self.view:
             yield

@@ -100,7 +100,7 @@ class StreamView(View):
 
 class EventsView(View):
     def __init__(self, app: App) -> None:
-        from qwenctl.cli.event_lines import WholeCharacters
+        from qwenctl.transcript.characters import WholeCharacters
 
         super().__init__(app)
         self._characters = WholeCharacters()

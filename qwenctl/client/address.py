@@ -1,11 +1,17 @@
 """Checks on a daemon's URL and token. Their errors never repeat a secret."""
 
 import ipaddress
+import os
 from urllib.parse import urlsplit
 
 from qwenctl.errors import InputError
 
 DEFAULT_URL = "http://127.0.0.1:4170"
+TOKEN_VARIABLES = ("QWEN_SERVER_TOKEN", "QWEN_DAEMON_TOKEN")
+
+
+def default_url() -> str:
+    return os.environ.get("QWENCTL_DEFAULT_URL") or DEFAULT_URL
 
 
 def normalize_url(url: str) -> str:

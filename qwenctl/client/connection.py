@@ -6,7 +6,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ import urllib3
 
 from qwenctl import __version__
 from qwenctl.client.address import DEFAULT_URL, header_value, is_loopback, normalize_url
-from qwenctl.client.replies import Json, Reply, is_lost_in_transit, was_turned_away
+from qwenctl.client.replies import MAX_REPLY_BYTES, Json, Reply, is_lost_in_transit, was_turned_away
 from qwenctl.errors import (
     ConnectionLost,
     InputError,
@@ -27,7 +27,6 @@ from qwenctl.errors import (
 )
 
 DEFAULT_TIMEOUT = 30.0
-MAX_REPLY_BYTES = 256 << 20
 _CONNECT_TIMEOUT = 10.0
 _LONGEST_RETRYING = 60.0
 _RESENDS_WHEN_LOST = 4
@@ -127,7 +126,7 @@ class Connection:
         *,
         query: Mapping[str, object] | None = None,
         body: Mapping[str, object] | None = None,
-        content: bytes | None = None,
+        content: bytes | Iterable[bytes] | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float | None = None,
         usual_timeout: float = DEFAULT_TIMEOUT,
@@ -193,7 +192,7 @@ class Connection:
         path: str,
         query: Mapping[str, object] | None,
         body: Mapping[str, object] | None,
-        content: bytes | None,
+        content: bytes | Iterable[bytes] | None,
         headers: Mapping[str, str] | None,
     ) -> requests.PreparedRequest:
         if not path.startswith("/"):
@@ -307,12 +306,18 @@ class ByteStream:
         )
         self._response = response
         self._url = url
+        self._reading = threading.Lock()
+        self._is_aborted = False
 
     def __iter__(self) -> Iterator[bytes]:
-        # Unlike iter_content, read1 does not hold back a body that is not chunked.
         with _translated(self._url):
-            while piece := self._response.raw.read1(_READ_SIZE, decode_content=True):
+            while piece := self._read():
                 yield piece
+
+    def _read(self) -> bytes:
+        with self._reading:
+            # Unlike iter_content, read1 does not hold back a body that is not chunked.
+            return b"" if self._is_aborted else self._response.raw.read1(_READ_SIZE, decode_content=True)
 
     def read_all(self, name: str) -> bytes:
         content = bytearray()
@@ -329,9 +334,13 @@ class ByteStream:
         return bytes(content)
 
     def abort(self) -> None:
-        """End a read that another thread is blocked in."""
+        """Hang up from another thread, ending any read that is under way."""
+        self._is_aborted = True
         with suppress(OSError, ValueError, RuntimeError):  # the body has ended already
             self._response.raw.shutdown()
+        if self._reading.acquire(timeout=1):
+            self.close()
+            self._reading.release()
 
     def close(self) -> None:
         self._response.close()

@@ -1,5 +1,6 @@
 """Files inside a workspace, by paths relative to its root."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from qwenctl.client.connection import Connection
@@ -62,7 +63,7 @@ def edit(conn: Connection, path: str, *, old_text: str, new_text: str, expected_
     return conn.call("POST", twin(conn, "/file/edit"), body=body)
 
 
-def upload(conn: Connection, path: str, *, content: bytes) -> Json:
+def upload(conn: Connection, path: str, *, content: bytes | Iterable[bytes]) -> Json:
     """Any bytes. A name that is taken makes the daemon pick another: read `path`. Not on 0.20.1."""
     headers = {"Content-Type": "application/octet-stream"}
     return conn.call(

@@ -16,6 +16,9 @@ from qwenctl.errors import (
 
 Json = dict[str, Any]
 
+MAX_FRAME_BYTES = 16 << 20
+MAX_REPLY_BYTES = 256 << 20
+
 _GATEWAY_STATUSES = (502, 503, 504)
 _RACES = ("session_closing", "restore_in_progress")
 _STATUS_HINTS = {

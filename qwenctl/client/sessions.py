@@ -1,5 +1,7 @@
 """Sessions: opening, leaving, listing, and the state of a live one."""
 
+import math
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Unpack, cast
 
@@ -245,11 +247,20 @@ def list_all(
     **filters: "Unpack[SessionFilters]",
 ) -> Iterator["SessionRow"]:
     """The rows of every page. A page is fetched only when the iteration reaches it."""
+    seen: set[str] = set()
     while True:
         page = list_page(conn, size=size or LARGEST_PAGE, cursor=cursor, **filters)
-        yield from page["sessions"]
-        if not (cursor := page.get("nextCursor")):
+        fresh = [row for row in page["sessions"] if row["sessionId"] not in seen]
+        seen.update(row["sessionId"] for row in fresh)
+        yield from fresh
+        if not (following := page.get("nextCursor")):
             return
+        if re.fullmatch(r"[\d.]+", following):
+            # This cursor is a file time, and would skip the other files of that same time.
+            following = repr(math.nextafter(float(following), math.inf))
+            if following == cursor:  # they fill a page: only the slower view can tell them apart
+                following, filters = None, {**filters, "view": "organized"}
+        cursor = following
 
 
 def live_state(conn: Connection) -> Json:

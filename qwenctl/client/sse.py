@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Self
 
 import sseclient
 
-from qwenctl.client.replies import Json, parse_json
+from qwenctl.client.replies import MAX_FRAME_BYTES, Json, parse_json
 from qwenctl.errors import ProtocolError
 
 if TYPE_CHECKING:
     from qwenctl.client.connection import ByteStream
 
-MAX_FRAME_BYTES = 16 << 20
 # The daemon sends a heartbeat comment every 15 s, so a longer silence is a stall.
 STALL_SECONDS = 20.0
 

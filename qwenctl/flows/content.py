@@ -68,8 +68,12 @@ def prompt_blocks(text: str, attachments: list[Block], *, may_be_command: bool =
     """The prompt. Only text that the user typed, with nothing attached, may run as a slash command."""
     from qwenctl.client.connection import encode_body
 
+    if not text.strip():
+        raise InputError("the prompt is empty", code="empty_input")
     if text.startswith("/") and (attachments or not may_be_command):
         text = f" {text}"
+    if attachments:
+        text += "\n"  # the daemon joins the blocks with nothing between
     blocks = [{"type": "text", "text": text}, *attachments]
     if len(encode_body({"prompt": blocks})) > MAX_PROMPT_BYTES:
         raise too_large("the prompt, with its attachments,", MAX_PROMPT_BYTES)

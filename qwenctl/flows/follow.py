@@ -55,7 +55,12 @@ class Follower:
 
     def finish(self) -> None:
         """End the iteration once everything up to now is delivered. Any thread may call this."""
-        self._finishing = True
+        if not self._finishing:
+            self._finishing = True
+            self.hang_up()
+
+    def hang_up(self) -> None:
+        """Close the present connection. The iteration opens another when it gets there."""
         self._abort()
 
     def finish_when(self, is_done: Callable[[], bool]) -> None:
@@ -93,7 +98,9 @@ class Follower:
             if not (is_request and part(frame, "data").get("requestId") in self._requests_passed_early):
                 yield frame
         # Only now does the position move: a replay's ids are out of order, so a part of it has none.
-        self.position = snapshot.position_at_end()
+        end = snapshot.position_at_end()
+        if position.epoch != end.epoch or position.event_id < end.event_id:
+            self.position = end
         self._watching_from = snapshot.last_event_id if snapshot.lacks_turn_start else None
         if snapshot.lacks_turn_start:
             yield from self._open_requests(snapshot)
@@ -126,7 +133,7 @@ class Follower:
     def _impatient(self) -> Connection:
         return self.session.conn.with_timeout(_OPEN_TIMEOUT)
 
-    def _require_epoch(self, epoch: str | None) -> None:
+    def _require_epoch(self, epoch: str) -> None:
         if epoch != self.position.epoch:
             raise SessionLost(f"session {self.session.id} was closed and opened again meanwhile")
 
@@ -138,8 +145,10 @@ class Follower:
             self.session.conn, self.session.id, last_event_id=start, open_timeout=_OPEN_TIMEOUT
         )
         with stream, self._stop.calling(stream.abort):
-            self._require_epoch(stream.epoch or epoch_of(sessions.status(self._impatient, self.session.id)))
-            self._abort = (lambda: None) if is_last else stream.abort
+            if not stream.epoch or stream.epoch != self.session.epoch:
+                self._require_epoch(epoch_of(sessions.status(self._impatient, self.session.id)))
+                self.session.epoch = stream.epoch
+            self._abort = stream.abort
             if self._finishing and not is_last:
                 return False
             for frame in stream:

@@ -48,10 +48,9 @@ def _unmarked(frames: list[Frame]) -> tuple[list[Frame], bool]:
     return kept, len(kept) < len(frames)
 
 
-def epoch_of(reply: Mapping[str, Any]) -> str | None:
-    """Older daemons have no epoch, but `createdAt` changes with each restore too."""
-    epoch: str | None = reply.get("eventEpoch") or reply.get("createdAt")
-    return epoch
+def epoch_of(reply: Mapping[str, Any]) -> str:
+    """What changes each time a session is restored. Unlike `eventEpoch`, every daemon and reply has it."""
+    return str(reply["createdAt"])
 
 
 def saved_frames(conn: Connection, session_id: str) -> Iterator[Frame]:

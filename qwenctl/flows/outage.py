@@ -46,14 +46,15 @@ class Outage:
             raise ConnectionLost(f"lost the daemon for {waited:.0f} s ({error.message})") from error
         if error.retry_after or (waited > _NOTICE_AFTER and not self._announced):
             self._announced = True
-            self._conn.notify(f"{error.message.rstrip('.')}; trying again for up to {self._patience:g} s")
+            when = f"in {pause:g} s" if error.retry_after else f"for up to {self._patience:g} s"
+            self._conn.notify(f"{error.message.rstrip('.')}; trying again {when}")
         self.failures += 1
         self._stop.sleep(pause)
 
 
-def patiently(call: Callable[[], T], conn: Connection, stop: Stop) -> T:
+def patiently(call: Callable[[], T], conn: Connection, stop: Stop, patience: float = PATIENCE) -> T:
     """The result of a call that is safe to repeat, through any outage short enough to wait for."""
-    outage = Outage(conn, stop)
+    outage = Outage(conn, stop, patience)
     while True:
         try:
             return call()

@@ -66,7 +66,7 @@ class PermissionRequest:
         """Every file that the call names."""
         named = [self.input.get(key) for key in ("file_path", "notebook_path", "path")]
         named += [place.get("path") for place in self.tool_call.get("locations") or []]
-        found = [path for path in named if isinstance(path, str)]
+        found = list(dict.fromkeys(path for path in named if isinstance(path, str)))
         return found or [diff["path"] for diff in self.diffs]
 
     @property

@@ -15,7 +15,6 @@ from qwenctl.flows.frames import (
     TEXT_UPDATES,
     TURN_ENDS,
     Frame,
-    gap_frame,
     part,
     starts_turn,
     text_of,
@@ -86,12 +85,17 @@ class Position(NamedTuple):
             else:
                 last_turn.append(frame)
         if self.in_turn:
-            yield gap_frame("epoch_reset", after=self.event_id)
-            yield from self._without_read_text(last_turn)
+            yield from self._rest_of_turn(last_turn)
         else:
             yield from (frame for frame in last_turn if time_of(frame) > self.time)
         yield from first_new
         yield from frames
+
+    def _rest_of_turn(self, saved: list[Frame]) -> Iterator[Frame]:
+        for frame in self._without_read_text(saved):
+            is_tool = "toolCallId" in update_of(frame)
+            if time_of(frame) > self.time or is_tool or text_of(update_of(frame)):
+                yield frame
 
     def _without_read_text(self, frames: list[Frame]) -> list[Frame]:
         to_skip = {}

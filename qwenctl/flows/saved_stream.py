@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
-from qwenctl.client.sse import MAX_FRAME_BYTES
+from qwenctl.client.replies import MAX_FRAME_BYTES
 from qwenctl.errors import InputError
 from qwenctl.flows.content import too_large
 

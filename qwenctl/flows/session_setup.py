@@ -1,11 +1,12 @@
 """The session that a prompt runs in: new, continued or shared, in the mode and with the model asked for."""
 
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from qwenctl.client import sessions
+from qwenctl.client import runtime, sessions
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import is_lost_in_transit
 from qwenctl.client.session_handle import SessionHandle, require_session_only_models
@@ -45,6 +46,7 @@ class SessionSetup:
             return SessionHandle.create(conn, shared=True) if self.shared else _create(conn, starting_mode)
 
         with holding(attach) as session, ExitStack() as stack:
+            _keep_agent_warm(session.conn)
             if session.grant.get("attached"):
                 stack.enter_context(self._borrowed_mode(session, restore_mode))
             elif starting_mode and (row or self.shared):  # a saved session has forgotten its mode
@@ -87,6 +89,20 @@ def _create(conn: Connection, mode: str | None) -> SessionHandle:
             with suppress(QwenctlError):
                 sessions.close(conn.with_timeout(2), session_id)
         raise explain_missing_credentials(error) from None
+
+
+def _keep_agent_warm(conn: Connection) -> None:
+    """The daemon stops its agent with the last session, and the next prompt would wait a second for it.
+
+    After this request it waits ten minutes first. Nothing depends on the reply.
+    """
+
+    def ask() -> None:
+        with suppress(QwenctlError):
+            runtime.ensure(conn.with_client(None))
+
+    if conn.supports("workspace_runtime"):
+        threading.Thread(target=ask, daemon=True).start()
 
 
 def _switch_model(session: SessionHandle, model: str, save_default: bool) -> None:

@@ -95,6 +95,7 @@ class Supervisor:
                     "serve",
                     "--no-web",
                     "--require-auth",
+                    "--initialize-timeout-ms=60000",  # the usual 10 s is too short on a busy CI machine
                     *address,
                     "--workspace",
                     self._project,

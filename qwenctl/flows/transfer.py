@@ -4,7 +4,6 @@ import base64
 import hashlib
 import posixpath
 from collections.abc import Callable, Iterator
-from typing import cast
 
 from qwenctl.client import files
 from qwenctl.client.connection import DEFAULT_TIMEOUT, Connection
@@ -121,7 +120,7 @@ def _create(conn: Connection, path: str, content: bytes, progress: Progress) -> 
             return _write(conn, path, content, replacing=None)
     elif not can_upload:
         raise Unsupported(f"this daemon cannot create the folder {folder}", hint="Upgrade it.")
-    reply = files.upload(conn, path, content=cast(bytes, _Metered(content, progress)))
+    reply = files.upload(conn, path, content=_Metered(content, progress))
     if posixpath.basename(reply["path"]) != name:
         raise Failed(
             f"{path} appeared during the upload, so the daemon stored it as {reply['path']}",
@@ -179,13 +178,13 @@ class _Metered:
     """A request body that reports how much of it has been sent. It starts over if the request is repeated."""
 
     def __init__(self, content: bytes, progress: Progress) -> None:
-        self._content = memoryview(content)
+        self._content = content
         self._progress = progress
 
     def __len__(self) -> int:
         return len(self._content)
 
-    def __iter__(self) -> Iterator[memoryview]:
+    def __iter__(self) -> Iterator[bytes]:
         for offset in range(0, len(self), _SMALL):
             self._progress(offset)
             yield self._content[offset : offset + _SMALL]

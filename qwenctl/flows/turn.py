@@ -54,7 +54,7 @@ class Turn:
             self._stop.check()
             self._send(blocks)
             if follow:
-                position = Position.at(session.last_event_id, session.epoch or epoch_of(session.grant))
+                position = Position.at(session.last_event_id, epoch_of(session.grant))
                 self._follow(Follower(session, position, self._stop))
             self._may_be_running = False
 

@@ -9,10 +9,17 @@ from qwenctl.errors import ConnectionLost, Failed, NotFound, Refused
 from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.frames import SESSION_ENDS, Frame, part, prompt_id_of, starts_turn, time_of
 from qwenctl.flows.history import Snapshot, finished_turns
-from qwenctl.flows.turn_record import TurnRecord
+from qwenctl.flows.turn_record import UNANSWERED, UNAPPROVED, TurnRecord
 
 CANCELLED = "cancelled"
 _REFUSAL_HINT = "Allow it with --allow TOOL[:GLOB], --approve or --mode, or run on a terminal to be asked."
+_PERSON_HINT = (
+    "Only a person can answer that: on a terminal, or with --approve wait and `qwenctl permission`."
+)
+_NEEDS_A_PERSON = {
+    UNANSWERED: "the agent asked a question and got no answer",
+    UNAPPROVED: "the plan was not approved",
+}
 
 
 class ChosenTurn(NamedTuple):
@@ -102,5 +109,7 @@ def require_nothing_refused(record: TurnRecord) -> None:
     if refused := record.refused:
         first = refused[0]
         more = f" (and {len(refused) - 1} more)" if len(refused) > 1 else ""
+        if first["reason"] in _NEEDS_A_PERSON:
+            raise Refused(_NEEDS_A_PERSON[first["reason"]] + more, hint=_PERSON_HINT)
         what = first.get("title") or first.get("toolName")
         raise Refused(f"{first['reason'].rstrip('.')}: {what}{more}", hint=_REFUSAL_HINT)

@@ -24,6 +24,7 @@ USAGE_FIELDS = {
     "outputTokens": "outputTokens",
     "cachedTokens": "cachedReadTokens",
 }
+UNANSWERED, UNAPPROVED = "unanswered question", "plan not approved"
 _ANSWER_SOURCES = (None, "slash_command", "background_notification_response")
 # A denial by mode, rule or hook raises no request. Only these words tell it from an ordinary failure.
 _DENIAL = (
@@ -157,9 +158,16 @@ class TurnRecord:
 
     def _add_resolution(self, resolution: dict[str, Any]) -> None:
         request = self._requests.pop(resolution.get("requestId", ""), None)
-        if request and request.was_refused_by(part(resolution, "outcome")):
-            call_id = request.tool_call.get("toolCallId", request.id)
-            reason = "unanswered question" if request.questions else "permission refused"
+        if request is None:
+            return
+        call_id = request.tool_call.get("toolCallId", request.id)
+        if not request.was_refused_by(part(resolution, "outcome")):
+            if (
+                self.tools.get(call_id, {}).get("status") == "pending"
+            ):  # the daemon does not say that it starts
+                self._add_tool({"toolCallId": call_id, "status": "in_progress"})
+        else:
+            reason = UNANSWERED if request.questions else "permission refused"
             self._refused[call_id] = {
                 "toolCallId": call_id,
                 "toolName": request.tool_name,
@@ -167,5 +175,5 @@ class TurnRecord:
                 "title": request.title,
                 "status": "failed",
                 "input": request.input,
-                "reason": "the plan was not approved" if request.leaves_plan_mode else reason,
+                "reason": UNAPPROVED if request.leaves_plan_mode else reason,
             }

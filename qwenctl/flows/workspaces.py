@@ -13,6 +13,11 @@ def registered(conn: Connection) -> list[Json]:
     return list(capabilities.get("workspaces") or [{"cwd": capabilities["workspaceCwd"], "primary": True}])
 
 
+def enter(conn: Connection, name: str | None) -> Connection:
+    """A connection to the named workspace, else to that of the current directory, else to the primary."""
+    return conn.with_workspace(named(conn, name) if name else holding(conn, "."))
+
+
 def holding(conn: Connection, directory: str) -> str | None:
     """The root of the workspace that holds `directory`, or None."""
     # The path as written comes first: a remote daemon's paths mean nothing to this machine's links.

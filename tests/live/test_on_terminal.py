@@ -132,6 +132,7 @@ def test_a_repaired_answer_ends_with_the_json_and_no_color_means_none(qwenctl, m
     assert terminal.wait() == 0
     screen = seen(terminal)
     assert "Asking for a repair" in screen and "✓ Done" in screen
+    assert screen.count("verdict") == 1
     assert json.loads(screen.rpartition("\n\n")[2]) == {"verdict": "*fine*"}
     assert not re.search(rb"\x1b\[[\d;]*m", terminal.raw)
 

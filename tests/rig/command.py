@@ -19,12 +19,26 @@ from tests.rig.daemon import eventually
 
 QWENCTL = str(Path(sys.executable).with_name("qwenctl"))
 
+# A small parent, since a process inherits the peak memory of the one that started it.
+MEASURE = [
+    sys.executable,
+    "-c",
+    "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:]);"
+    "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss;"
+    "print(peak / (1 << (20 if sys.platform == 'darwin' else 10)), file=sys.stderr); sys.exit(code)",
+]
+
 
 @dataclass
 class Ran:
     code: int
     stdout: bytes
     err: str
+
+    @property
+    def megabytes(self):
+        """The peak memory of a `measured` run."""
+        return float(self.err.splitlines()[-1])
 
     @property
     def out(self):
@@ -75,11 +89,15 @@ class Qwenctl:
             options["stdin"] = subprocess.PIPE
         return finish(self.start(*args, **options), input.encode() if isinstance(input, str) else input)
 
-    def start(self, *args, env=None, cwd=None, **options):
+    def start(self, *args, env=None, cwd=None, measured=False, **options):
         merged = {name: value for name, value in {**self.env, **(env or {})}.items() if value is not None}
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
-            [QWENCTL, *(arg if isinstance(arg, bytes) else str(arg) for arg in args)],
+            [
+                *(MEASURE if measured else []),
+                QWENCTL,
+                *(arg if isinstance(arg, bytes) else str(arg) for arg in args),
+            ],
             env=merged,
             cwd=cwd or self.cwd,
             start_new_session=True,  # so that it never finds the terminal that runs the tests
@@ -141,3 +159,17 @@ class Terminal:
         eventually(lambda: (self.text, self.process.poll())[1] is not None, 60)
         assert "Traceback" not in self.text, self.text
         return self.process.returncode
+
+
+def read_events_until(process, text):
+    """The JSON lines of an unbuffered process, up to the answer text that holds `text`."""
+    events = []
+    while not (events and events[-1]["type"] == "assistant.text.delta" and text in events[-1]["text"]):
+        line = process.stdout.readline()
+        assert line, process.stderr.read()
+        events.append(json.loads(line))
+    return events
+
+
+def answer_text(events):
+    return "".join(event["text"] for event in events if event["type"] == "assistant.text.delta")

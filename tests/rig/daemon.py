@@ -17,6 +17,8 @@ NODE_MODULES = RIG / "node" / "node_modules"
 CURRENT = NODE_MODULES / "@qwen-code" / "qwen-code" / "cli-entry.js"
 OLDEST = NODE_MODULES / "qwen-code-oldest" / "cli-entry.js"
 TOKEN = "rig-token-5f1c9a7e"
+# Spares a second after each last session. Leave it out to test a cold workspace.
+KEEP_AGENT = ("--channel-idle-timeout-ms", "600000")
 MODELS = ("scripted", "scripted-too")
 
 
@@ -86,13 +88,14 @@ class Daemon:
             **({"QWEN_SERVER_TOKEN": token} if token else {}),
             **(env or {}),
         }
-        self._args = [*args]
+        # On a busy machine the agent takes longer to start than the daemon usually allows.
+        self._args = [*args, "--initialize-timeout-ms", "60000"]
         for workspace in self.workspaces:
             workspace.mkdir(parents=True, exist_ok=True)
             self._args += ["--workspace", str(workspace)]
         write_home(self.home, model_url, settings)
 
-    def start(self):
+    def start(self, *, wait_for_boot=True):
         """Start it; after a stop, on the same port."""
         command = ["node", str(self.entry), "serve", "--no-web", "--port", str(self.port), *self._args]
         with self.log.open("wb") as log:
@@ -107,6 +110,10 @@ class Daemon:
             )
         try:
             self.url, self.port = eventually(self._address, 60).groups()
+            if wait_for_boot and self.url.startswith("http:"):
+                eventually(
+                    lambda: self.connect().request("GET", "/health?deep=1", check=False).status == 200, 60
+                )
         except BaseException:
             self.stop()
             raise
@@ -132,7 +139,27 @@ class Daemon:
     def connect(self, **options):
         return Connection(self.url, token=self.token, **options)
 
+    def running_session(self, *, but=()):
+        """The id of a session in which a turn runs, once there is one."""
+
+        def find():
+            return next(
+                (
+                    row["sessionId"]
+                    for row in self._live_rows()
+                    if row["hasActivePrompt"] and row["sessionId"] not in but
+                ),
+                None,
+            )
+
+        return eventually(find, 30)
+
+    def _live_rows(self):
+        return self.connect().call("GET", "/daemon/status", query={"detail": "full"})["full"]["sessions"]
+
     def live_sessions(self):
         """The ids of the sessions that hold a slot, in every workspace."""
-        status = self.connect().call("GET", "/daemon/status", query={"detail": "full"})
-        return {session["sessionId"] for session in status["full"]["sessions"]}
+        return {row["sessionId"] for row in self._live_rows()}
+
+    def is_left_clean(self):
+        return eventually(lambda: not self.live_sessions())

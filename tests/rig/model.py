@@ -5,7 +5,7 @@ A script is a list of steps, one for each call of the model in the turn. A step 
     text, chunks   the answer, whole or as a list of pieces
     words          answer `numbered_words(N)`, a word a chunk
     echo           answer with the user's last message
-    thought        reasoning before the answer
+    thought        reasoning before the answer, whole or in pieces
     tool, args     call a tool after the text; `tools` is a list of such pairs
     sleep, pace    seconds to wait before the answer and after each chunk
     gate           a file that must exist before the step ends
@@ -26,7 +26,7 @@ MARK = "SCRIPT:"
 
 def script(*steps):
     """A prompt that makes the model take these steps."""
-    return MARK + json.dumps(steps).replace("@", "\\u0040")
+    return MARK + json.dumps(steps, default=str).replace("@", "\\u0040")
 
 
 def shell(command, **step):
@@ -37,8 +37,12 @@ def write_file(path, content, **step):
     return {"tool": "write_file", "args": {"file_path": str(path), "content": content}, **step}
 
 
-def subagent(*steps):
-    args = {"description": "Look into it", "subagent_type": "general-purpose", "run_in_background": False}
+def subagent(*steps, background=False):
+    args = {
+        "description": "Look into it",
+        "subagent_type": "general-purpose",
+        "run_in_background": background,
+    }
     return {"tool": "agent", "args": {**args, "prompt": script(*steps)}}
 
 
@@ -50,6 +54,11 @@ def question(text, *labels):
 
 def numbered_words(count):
     return [f"w{number}{' ' if number < count - 1 else '.'}" for number in range(count)]
+
+
+def counted(count):
+    """What a step of that many `words` says."""
+    return "".join(numbered_words(count))
 
 
 def text_of(message):
@@ -112,8 +121,9 @@ class Model(Server):
             request.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
         request.begin(content_type="text/event-stream")
-        if "thought" in step:
-            send({"reasoning_content": step["thought"]})
+        thought = step.get("thought", [])
+        for chunk in [thought] if isinstance(thought, str) else thought:
+            send({"reasoning_content": chunk})
         text = text_of(body["messages"][-1]) if step.get("echo") else step.get("text")
         for chunk in [text] if text else step.get("chunks") or numbered_words(step.get("words", 0)):
             send({"content": chunk})

@@ -75,13 +75,6 @@ def _to_dos(checklist: str, width: int) -> list[Line]:
     return lines
 
 
-def _results(call: Block) -> list[parts.Part]:
-    # Older daemons give a command's output as a string, beside a report that is written for the model.
-    if call["preview"]["kind"] == "command" and isinstance(output := call.get("rawOutput"), str):
-        return [parts.Part("output", output)]
-    return parts.result_parts(call)
-
-
 def _change_count(pieces: list[parts.Part]) -> Line:
     roles = [line_role(line) for part in pieces if part.style == "diff" for line in part.text.split("\n")]
     counts = (("+", roles.count("added"), GREEN), ("-", roles.count("removed"), RED))
@@ -117,7 +110,7 @@ class Call:
     def finished(self, look: Look) -> list[Line]:
         block = self.block
         mood = parts.tool_mood(block)
-        asked, results = parts.call_parts(block), _results(block)
+        asked, results = parts.call_parts(block), parts.result_parts(block)
         remark = self.remark or (
             parts.tool_status(block) if mood == "neutral" or "background" in block else ""
         )

@@ -3,15 +3,14 @@
 So a slow terminal never holds up the stream, and Ctrl-C never lands in the middle of a line.
 """
 
-import io
 import math
 import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any, Self, cast
+from typing import Any, Self
 
 from qwenctl.cli.context import App
 from qwenctl.cli.live import code, inline
@@ -60,15 +59,6 @@ def _closing_line(report: dict[str, Any], status: str, width: int) -> list[Line]
         longer = [*rows[-1], (f" · {fact}", DIM)]
         rows[-1:] = [longer] if width_of(longer) <= width else [rows[-1], [*MARGIN, (fact, DIM)]]
     return rows
-
-
-class _Relay(io.TextIOBase):
-    def __init__(self, write: Callable[[str], None]) -> None:
-        self._write = write
-
-    def write(self, text: str) -> int:
-        self._write(text)
-        return len(text)
 
 
 class LiveView(View):
@@ -207,14 +197,12 @@ class LiveView(View):
 
     @contextmanager
     def _relaying_notices(self) -> Iterator[None]:
-        from rich.console import Console
 
         def say(text: str) -> None:
             with self._stepping_aside():
                 self.app.out.say_styled(text)
 
-        file = cast(IO[str], _Relay(say))
-        with self.app.out.animated_by(Console(file=file, color_system=None, markup=False, emoji=False)):
+        with self.app.out.animated_by(lambda line: say(line + "\n")):
             yield
 
     def _suspend(self, number: int, _: object) -> None:

@@ -179,11 +179,14 @@ _RESULT_PARTS: dict[str, Callable[[Preview], list[Part]]] = {
 
 def result_parts(tool: Block) -> list[Part]:
     """What came of a call."""
+    output = tool.get("rawOutput")
+    # Older daemons give a command's output as a string, beside a report that is written for the model.
+    if tool["preview"]["kind"] == "command" and isinstance(output, str):
+        return [Part("output", output)] if output else []
     if "resultPreview" in tool:
         return [
             part for part in _RESULT_PARTS[tool["resultPreview"]["kind"]](tool["resultPreview"]) if part.text
         ]
-    output = tool.get("rawOutput")
     if isinstance(output, dict) and "fileDiff" in output and tool.get("content"):
         return []  # `call_parts` has the diff.
     if output in (None, "", {}, []):

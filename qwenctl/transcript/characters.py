@@ -1,4 +1,4 @@
-"""Normalized events as lines of JSON."""
+"""Events whose text holds only whole characters, for readers that take them one at a time."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any

@@ -5,9 +5,23 @@ from contextlib import ExitStack
 import pytest
 
 from tests.rig.command import Qwenctl
-from tests.rig.daemon import CURRENT, KEEP_AGENT, OLDEST, Daemon
+from tests.rig.daemon import CURRENT, OLDEST, Daemon
 from tests.rig.model import Model
 from tests.rig.proxy import Proxy
+
+# These spend most of their time waiting, so they start first and the others fill the gaps.
+_SLOW = ("test_endings", "test_managed", "test_streams", "test_requests", "test_prompt", "test_volume")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all the tests that share daemons of their own."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(
+            pytest.mark.xdist_group(folder if folder == "workspace" else f"{folder}.{item.path.stem}")
+        )
+    items.sort(key=lambda item: (item.path.stem not in _SLOW, item.path.parent.name != "workspace"))
 
 
 @pytest.fixture(scope="session")
@@ -35,12 +49,12 @@ start_shared_daemon = pytest.fixture(_daemon_starter, name="start_shared_daemon"
 @pytest.fixture(scope="session")
 def daemon(start_shared_daemon):
     """The current release, with a second workspace. Leave its settings and live sessions as they were."""
-    return start_shared_daemon(*KEEP_AGENT, entry=CURRENT, workspaces=("project", "second"))
+    return start_shared_daemon(entry=CURRENT, workspaces=("project", "second"))
 
 
 @pytest.fixture(scope="session")
 def old_daemon(start_shared_daemon):
-    return start_shared_daemon(*KEEP_AGENT, entry=OLDEST, workspaces=("project", "second"))
+    return start_shared_daemon(entry=OLDEST, workspaces=("project", "second"))
 
 
 @pytest.fixture(params=["daemon", "old_daemon"])

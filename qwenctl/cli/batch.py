@@ -90,7 +90,7 @@ def batch(
     earlier = _earlier_results(file, output, entries, resume=resume, force=force)
     summary = _Summary(app, len(entries), earlier)
     if todo := [entry for entry in entries if str(entry.id) not in earlier]:
-        conn = app.connect_for_long_work(start=True)
+        conn = app.connect_for_long_work(Stop(), start=True)
         if not save_default and (model or any(entry.model for entry in todo)):
             require_session_only_models(conn)
         workers = min(workers or _DEFAULT_WORKERS, session_cap(conn) or len(todo))
@@ -100,7 +100,9 @@ def batch(
                 job = Job(policy, gate, job_stop)
                 try:
                     content = blocks(entry)
-                    with replace(setup, model=entry.model or model).open(conn) as session:
+                    with replace(setup, model=entry.model or model).open(
+                        conn.with_sleep(job_stop.sleep)
+                    ) as session:
                         job.prompt(session, content)
                 except BaseException as error:
                     return job.report(error)

@@ -33,13 +33,14 @@ class App:
 
         return connect(self, start=start)
 
-    def connect_for_long_work(self, *, start: bool = False) -> "Connection":
+    def connect_for_long_work(self, stop: Stop, *, start: bool = False) -> "Connection":
         """For a turn or a stream, which --timeout limits as a whole. Each request keeps its own limit."""
         from qwenctl.client.connection import DEFAULT_TIMEOUT
 
         limit = self.options.timeout
         is_short = limit and limit + _OVERTIME < DEFAULT_TIMEOUT
-        return self.connect(start=start).with_timeout(limit + _OVERTIME if limit and is_short else None)
+        conn = self.connect(start=start).with_sleep(stop.sleep)
+        return conn.with_timeout(limit + _OVERTIME if limit and is_short else None)
 
     @contextmanager
     def stop(self, *, timed: bool = True) -> Iterator[Stop]:

@@ -71,7 +71,7 @@ def events(
     until: Until = "now" if no_follow else "idle" if until_idle else "closed"
     printer = _Printer(app, raw=raw, debug=debug, types=types or [], names_sessions=session is None)
     with app.stop() as stop, closing(printer):
-        conn = app.connect_for_long_work()
+        conn = app.connect_for_long_work(stop)
         if session is None:
             _follow_workspace(app, conn, printer, stop, until, cursor_file)
         else:

@@ -88,7 +88,7 @@ def prompt(
             save_default=save_default,
         )
         blocks = _blocks(app, job, text or [], files or [], no_stdin)
-        conn = app.connect_for_long_work(start=True)
+        conn = app.connect_for_long_work(job.stop, start=True)
         if detach:
             with setup.open(conn, restore_mode=False) as handle:
                 job.prompt(handle, blocks, follow=False)

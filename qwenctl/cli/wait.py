@@ -40,7 +40,7 @@ def wait(
     with command.reporting() as job:
         shared.refuse_empty({"--prompt": prompt_id})
         command.configure(approve, allow, schema, checks)
-        conn, row = locate(app.connect_for_long_work(start=True), session)
+        conn, row = locate(app.connect_for_long_work(job.stop, start=True), session)
         with command.showing(), holding(lambda: SessionHandle.load(conn, row["sessionId"])) as handle:
             command.use(handle)
             job.wait(handle, prompt_id)

@@ -65,6 +65,7 @@ class Connection:
         self._host_header = header_value("Host header", host_header)
         self._ca_cert = ca_cert
         self._log = log
+        self._sleep: Callable[[float], None] = time.sleep
         self._capabilities: Json = {}  # shared with copies
         if http is None:
             http = requests.Session()
@@ -88,6 +89,10 @@ class Connection:
 
     def with_timeout(self, timeout: float | None) -> Self:
         return self._copy(timeout=timeout)
+
+    def with_sleep(self, sleep: Callable[[float], None]) -> Self:
+        """`sleep` waits between attempts, and may raise to end them."""
+        return self._copy(_sleep=sleep)
 
     def _copy(self, **changes: object) -> Self:
         other = copy.copy(self)
@@ -161,7 +166,7 @@ class Connection:
                 if time.monotonic() + wait >= min(deadline, started + _LONGEST_RETRYING):
                     raise
                 self.notify(f"{error.message.rstrip('.')}; trying again in {wait:g} s")
-                time.sleep(wait)
+                self._sleep(wait)
                 pause = min(pause * 2, 5.0)
 
     def stream(

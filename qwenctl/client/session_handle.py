@@ -9,6 +9,13 @@ from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
 from qwenctl.errors import InputError, NotFound, Unsupported
 
+# Whoever stops waiting for a session to open leaves it live, and a cold or busy agent can take this long.
+OPENING_SECONDS = 20.0
+
+
+def _patient(conn: Connection) -> Connection:
+    return conn.with_timeout(conn.timeout and max(conn.timeout, OPENING_SECONDS))
+
 
 def valid_event_id(value: object) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or not 0 <= value < 1 << 53:
@@ -44,7 +51,7 @@ class SessionHandle:
     @classmethod
     def create(cls, conn: Connection, *, shared: bool = False, **options: Any) -> Self:
         """A new private session, or the workspace's `shared` one. Takes `sessions.create`'s options."""
-        return cls(conn, sessions.create(conn, scope="single" if shared else "thread", **options))
+        return cls(conn, sessions.create(_patient(conn), scope="single" if shared else "thread", **options))
 
     @classmethod
     def resume(
@@ -61,7 +68,9 @@ class SessionHandle:
         if last_event_id is not None:
             valid_event_id(last_event_id)  # before there is an attachment to leak
         attach = sessions.load if with_history else sessions.resume
-        return cls(conn, attach(conn, session_id, **options), last_event_id=last_event_id, epoch=epoch)
+        return cls(
+            conn, attach(_patient(conn), session_id, **options), last_event_id=last_event_id, epoch=epoch
+        )
 
     @classmethod
     def load(cls, conn: Connection, session_id: str, **options: Any) -> Self:
@@ -134,8 +143,9 @@ class SessionHandle:
         """Give up this attachment. The last one to go closes an idle session."""
         with suppress(NotFound):
             while self._attachments:
-                self._attachments -= 1
                 sessions.detach(self.conn, self.id)
+                self._attachments -= 1
+        self._attachments = 0
 
 
 def require_session_only_models(conn: Connection) -> None:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from qwenctl.client import daemon
 from qwenctl.client.connection import Connection
+from qwenctl.client.session_handle import OPENING_SECONDS
 from qwenctl.flows.stop import SIGNAL_GRACE, Stop
 
 T = TypeVar("T")
@@ -68,7 +69,7 @@ def run_batch(
             event.wait()
     except KeyboardInterrupt as error:
         stop.fire(error)
-        deadline = time.monotonic() + 3 * SIGNAL_GRACE
+        deadline = time.monotonic() + OPENING_SECONDS + SIGNAL_GRACE
         for event in done:
             event.wait(max(deadline - time.monotonic(), 0))
     stop.check()

@@ -40,7 +40,7 @@ class Outage:
         pause = error.retry_after or min(0.025 * 2 ** min(self.failures, 10), _LONGEST_PAUSE) * bool(
             self.failures
         )
-        if waited + pause > self._patience:
+        if waited + pause >= self._patience:
             if not is_passing:
                 raise error
             raise ConnectionLost(f"lost the daemon for {waited:.0f} s ({error.message})") from error

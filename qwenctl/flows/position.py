@@ -15,6 +15,7 @@ from qwenctl.flows.frames import (
     TEXT_UPDATES,
     TURN_ENDS,
     Frame,
+    gap_frame,
     part,
     starts_turn,
     text_of,
@@ -24,6 +25,7 @@ from qwenctl.flows.frames import (
 )
 
 _TAIL_BYTES = 128
+_MAIN_ANSWER = "agent_message_chunk "
 
 
 def _channel(frame: Frame) -> str | None:
@@ -92,21 +94,29 @@ class Position(NamedTuple):
         yield from frames
 
     def _rest_of_turn(self, saved: list[Frame]) -> Iterator[Frame]:
+        # A subagent's text is never saved; the main agent's is missing if the daemon died over it.
+        if self._read_lengths(saved).get(_MAIN_ANSWER, 0) is None:
+            yield gap_frame("epoch_reset", after=self.event_id)
         for frame in self._without_read_text(saved):
-            is_tool = "toolCallId" in update_of(frame)
-            if time_of(frame) > self.time or is_tool or text_of(update_of(frame)):
+            update = update_of(frame)
+            if time_of(frame) > self.time or "toolCallId" in update or text_of(update):
                 yield frame
 
-    def _without_read_text(self, frames: list[Frame]) -> list[Frame]:
-        to_skip = {}
+    def _read_lengths(self, frames: list[Frame]) -> dict[str, int | None]:
+        """For each channel, how many bytes of these frames were read; None if they do not hold that text."""
+        lengths: dict[str, int | None] = {}
         for channel, (count, tail) in self.read.items():
             whole = b"".join(_units(frame) for frame in frames if _channel(frame) == channel)
             # Counting may have begun inside a merged frame, which moves the read text further on.
             found = whole.find(tail, count - len(tail))
             while found > 0 and found % 2:
                 found = whole.find(tail, found + 1)
-            # Text that is not there was never saved, or is another attempt's: repeating beats skipping.
-            to_skip[channel] = found + len(tail) if found >= 0 else len(whole) * (len(whole) <= count)
+            lengths[channel] = found + len(tail) if found >= 0 else None
+        return lengths
+
+    def _without_read_text(self, frames: list[Frame]) -> list[Frame]:
+        """Where the read text cannot be found, repeating beats skipping."""
+        to_skip = self._read_lengths(frames)
         kept = []
         for frame in frames:
             if skip := to_skip.get(channel := _channel(frame) or ""):

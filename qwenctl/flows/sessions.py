@@ -8,17 +8,17 @@ from typing import Any
 
 from qwenctl.client import sessions
 from qwenctl.client.connection import Connection
-from qwenctl.client.session_handle import SessionHandle
+from qwenctl.client.session_handle import OPENING_SECONDS, SessionHandle
 from qwenctl.errors import InputError, NotFound, QwenctlError, TimedOut, Unreachable
 from qwenctl.flows import workspaces
-from qwenctl.flows.stop import OutOfTime, signals_held
+from qwenctl.flows.outage import PATIENCE, Outage
+from qwenctl.flows.stop import OutOfTime, Stop, signals_held
 
 Row = Mapping[str, Any]
 
 _FULL_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _CANDIDATES_SHOWN = 10
-_PARTING_TIMEOUT = 2.0
-_PATIENT_TIMEOUT = 20.0
+_PARTING_TIMEOUT = 4.0
 _RECHECK_PAUSES = (0.0, 0.05, 0.2)
 
 
@@ -100,7 +100,7 @@ def _only(name: str, rows: list[Row]) -> Row | None:
 def holding(attach: Callable[[], SessionHandle]) -> Iterator[SessionHandle]:
     """The handle that `attach` makes, detached afterwards whatever happens, signals included."""
     with ExitStack() as stack:
-        with signals_held():
+        with signals_held(OPENING_SECONDS):
             handle = attach()
             stack.enter_context(parting(handle, lambda: release(handle), f"release session {handle.id}"))
         yield handle
@@ -138,13 +138,28 @@ def parting(handle: SessionHandle, undo: Callable[[], object], purpose: str) -> 
         is_lost = not isinstance(error, OutOfTime)
         raise
     finally:
-        # A daemon that has stopped answering gets one short chance.
-        handle.conn = handle.conn.with_timeout(_PARTING_TIMEOUT if is_lost else _PATIENT_TIMEOUT)
+        usual = handle.conn
+        # Leaving is quick on a daemon that works, and is not cut short by what stopped the block.
+        handle.conn = usual.with_timeout(_PARTING_TIMEOUT / (2 if is_lost else 1)).with_sleep(time.sleep)
         try:
             with signals_held():
-                undo()
+                _insist(undo, usual, patience=0 if is_lost else PATIENCE)
         except NotFound:
             pass
         except QwenctlError as error:
             if not is_lost:
-                handle.conn.notify(f"could not {purpose}: {error.message}")
+                usual.notify(f"could not {purpose}: {error.message}")
+        finally:
+            handle.conn = usual
+
+
+def _insist(undo: Callable[[], object], conn: Connection, patience: float) -> None:
+    outage = Outage(conn, Stop(), patience)
+    while True:
+        try:
+            undo()
+            return
+        except QwenctlError as error:
+            if isinstance(error, TimedOut) or type(error) is Unreachable:  # silent or gone, not just busy
+                raise
+            outage.endure(error)

@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from typing import ClassVar, Self
 
 from qwenctl.errors import TimedOut
 
@@ -31,41 +31,71 @@ def after(seconds: float, action: Callable[[], object]) -> threading.Timer:
     return timer
 
 
-@contextmanager
-def signals_held() -> Iterator[None]:
-    """Postpone a stop signal until the block ends, so that what the block acquires can be released.
+class _Hold:
+    """Signal handlers that keep the first signal for later."""
 
-    A block that is still not done after `SIGNAL_GRACE` is interrupted all the same.
-    """
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: dict[int, threading.Timer] = {}
-    overdue = threading.Event()
+    active: ClassVar[list["_Hold"]] = []
 
-    def insist(number: int) -> None:
-        overdue.set()
-        os.kill(os.getpid(), number)
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._held: int | None = None
+        self._timers: list[threading.Timer] = []
+        self.is_open = False
+        self._handlers = {number: signal.signal(number, self._receive) for number in STOP_SIGNALS}
 
-    def hold(number: int, _: object) -> None:
-        if overdue.is_set():
-            release()
-        elif not held:
-            held[number] = after(SIGNAL_GRACE, lambda: insist(number))
+    def _receive(self, number: int, _: object) -> None:
+        if len(self._timers) < 2:  # a second signal shortens the wait
+            self._timers.append(after(SIGNAL_GRACE if self._held else self._seconds, self._insist))
+        self._held = self._held or number
+        self.deliver_if_open()
 
-    def release() -> None:
-        while handlers:
-            signal.signal(*handlers.popitem())
-        if held:
-            number, timer = held.popitem()
+    def _insist(self) -> None:
+        self.is_open = True
+        os.kill(os.getpid(), self._held or signal.SIGINT)  # wakes the main thread
+
+    def deliver_if_open(self) -> None:
+        if self.is_open and self._held:
+            self.release()
+
+    def release(self) -> None:
+        for timer in self._timers:
             timer.cancel()
+        while self._handlers:
+            signal.signal(*self._handlers.popitem())
+        number, self._held = self._held, None
+        if number:
             signal.raise_signal(number)
 
-    handlers = {number: signal.signal(number, hold) for number in STOP_SIGNALS}
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+@contextmanager
+def signals_held(seconds: float = SIGNAL_GRACE) -> Iterator[None]:
+    """Postpone a stop signal for up to `seconds`, so that what the block acquires can be released."""
+    if not _is_main_thread():
+        yield
+        return
+    _Hold.active.append(hold := _Hold(seconds))
     try:
         yield
     finally:
-        release()
+        _Hold.active.remove(hold)
+        hold.release()
+
+
+@contextmanager
+def _signals_let_through() -> Iterator[None]:
+    holds = _Hold.active[::-1] if _is_main_thread() else []
+    try:
+        for hold in holds:
+            hold.is_open = True
+            hold.deliver_if_open()
+        yield
+    finally:
+        for hold in holds:
+            hold.is_open = False
 
 
 class Stop:
@@ -99,7 +129,9 @@ class Stop:
             raise self.reason
 
     def sleep(self, seconds: float) -> None:
-        self._fired.wait(seconds)
+        """Nothing is being acquired during a pause, so held signals arrive too."""
+        with _signals_let_through():
+            self._fired.wait(seconds)
         self.check()
 
     @contextmanager

@@ -44,7 +44,7 @@ def _is_in_use(row: Row) -> bool:
 
 
 class _Reader:
-    """The thread that reads one session. Only these write output, so a slow consumer never stops the polls."""
+    """The thread that reads one session. Only these write output, so a slow consumer stops no poll."""
 
     def __init__(self, follower: Follower) -> None:
         self.follower = follower
@@ -179,7 +179,7 @@ class WorkspaceWatch:
         return bool(self._readers)
 
     def _handle(self, session_id: str) -> SessionHandle:
-        return SessionHandle(self._conn, {"sessionId": session_id})
+        return SessionHandle(self._conn.with_sleep(time.sleep), {"sessionId": session_id})
 
     def _start(self, session_id: str, read: Callable[[Follower], None]) -> None:
         if len(self._readers) >= _MOST_READERS:

@@ -9,7 +9,7 @@ import pytest
 
 from qwenctl.client import sessions
 from tests.rig.command import answer_text, finish, read_events_until
-from tests.rig.daemon import CURRENT, KEEP_AGENT, OLDEST
+from tests.rig.daemon import CURRENT, OLDEST
 from tests.rig.model import script
 
 
@@ -50,7 +50,7 @@ def test_another_client_closes_the_session(qwenctl_for, any_daemon, gate):
 @pytest.mark.timeout(240)
 @pytest.mark.parametrize("entry", [CURRENT, OLDEST], ids=["current", "oldest"])
 def test_a_prompt_ends_with_its_partial_result_and_events_resume(qwenctl_for, start_daemon, gate, entry):
-    daemon = start_daemon(*KEEP_AGENT, entry=entry)
+    daemon = start_daemon(entry=entry)
     qwenctl = qwenctl_for(daemon)
     for ending, code in [(None, 1), (signal.SIGTERM, 3), (signal.SIGKILL, 3)]:
         turn, watcher = start_turn_and_watcher(qwenctl, daemon, gate)

@@ -4,6 +4,7 @@ import resource
 import signal
 import socket
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -160,3 +161,24 @@ def test_a_full_disk_is_an_error_and_keeps_the_old_file(qwenctl, tmp_path):
     with (tmp_path / "answer").open("wb") as full:
         ran = qwenctl("prompt", script({"words": 100}), stdout=full, **full_disk)
     assert (ran.code, "cannot write to stdout" in ran.err) == (1, True)
+
+
+@pytest.mark.parametrize("how", ["timeout", "signal"])
+def test_stopping_while_a_session_opens_slowly_leaks_nothing(qwenctl_for, daemon, proxy_for, how):
+    proxy = proxy_for(daemon)
+    proxy.on("POST /session$", lambda request: (time.sleep(5), proxy.forward(request)))
+    process = qwenctl_for(proxy).start("prompt", "hi", "--timeout", "2" if how == "timeout" else "0")
+    eventually(lambda: proxy.count("POST /session$"))
+    if how == "signal":
+        process.terminate()
+    assert finish(process).code == (124 if how == "timeout" else 143)
+    assert (proxy.count("/detach"), proxy.count("/prompt"), daemon.is_left_clean()) == (1, 0, True)
+
+
+def test_waiting_for_a_slot_can_be_interrupted(qwenctl_for, daemon, proxy_for):
+    proxy, full = proxy_for(daemon), {"error": "Full", "code": "session_limit_exceeded"}
+    proxy.answer("POST /session$", 503, full, headers={"Retry-After": 15})
+    process = qwenctl_for(proxy).start("prompt", "hi", bufsize=0)
+    assert process.stderr.readline() == b"Full; trying again in 15 s\n"
+    process.terminate()
+    assert (finish(process).code, proxy.count("POST /session$")) == (143, 1)

@@ -8,15 +8,24 @@ import pytest
 from qwenctl.client import prompts
 from qwenctl.client.session_handle import SessionHandle
 from tests.rig.command import finish
-from tests.rig.daemon import CURRENT, KEEP_AGENT, OLDEST, eventually
+from tests.rig.daemon import CURRENT, OLDEST, eventually
 from tests.rig.model import counted, script, shell, subagent
 
-SMALL_RING = ("--event-ring-size", "20", *KEEP_AGENT)
+SMALL_RING = (
+    "--event-ring-size",
+    "20",
+)
 
 
 @pytest.fixture(scope="module", params=[CURRENT, OLDEST], ids=["current", "oldest"])
 def small_ring(request, start_module_daemon):
     return start_module_daemon(*SMALL_RING, entry=request.param)
+
+
+@pytest.fixture(scope="module")
+def forgetful(start_module_daemon):
+    journal = ("--max-journal-bytes", "20000", "--max-journal-events", "50")
+    return start_module_daemon(*SMALL_RING, *journal, "--compacted-replay-max-bytes", "2000")
 
 
 def has_said(daemon, session_id, text):
@@ -104,8 +113,8 @@ def test_a_hole_with_other_prompts_in_it(qwenctl_for, small_ring, proxy_for, gat
     assert first + finish(process).ok().out == counted(150) + "\n"
 
 
-def test_a_turn_that_outgrows_the_journal(qwenctl_for, start_daemon, proxy_for):
-    daemon = start_daemon(*SMALL_RING, "--max-journal-bytes", "20000", "--max-journal-events", "50")
+def test_a_turn_that_outgrows_the_journal(qwenctl_for, forgetful, proxy_for):
+    daemon = forgetful
     proxy = proxy_for(daemon)
     steps = script(
         shell("touch first", words=400, pace=0.003), shell("touch second", words=300), {"words": 30}
@@ -119,8 +128,8 @@ def test_a_turn_that_outgrows_the_journal(qwenctl_for, start_daemon, proxy_for):
     assert daemon.is_left_clean()
 
 
-def test_a_turn_that_has_left_the_daemons_memory_is_read_from_disk(qwenctl_for, start_daemon, proxy_for):
-    daemon = start_daemon(*SMALL_RING, "--compacted-replay-max-bytes", "2000")
+def test_a_turn_that_has_left_the_daemons_memory_is_read_from_disk(qwenctl_for, forgetful, proxy_for):
+    daemon = forgetful
     proxy = proxy_for(daemon)
     process, first = start_and_cut_off(qwenctl_for(proxy), proxy, script({"words": 200, "pace": 0.005}))
     with SessionHandle.resume(daemon.connect(), proxy.session_id) as other:

@@ -3,7 +3,6 @@ import signal
 
 from qwenctl.client.session_handle import SessionHandle
 from tests.rig.command import answer_text, finish, read_events_until
-from tests.rig.daemon import KEEP_AGENT
 from tests.rig.model import counted, script, shell
 
 
@@ -61,7 +60,7 @@ def test_a_cursor_file_goes_on_across_runs_and_restores(qwenctl_for, any_daemon,
 
 
 def test_killed_and_rerun_it_skips_nothing(qwenctl_for, start_daemon, tmp_path):
-    qwenctl = qwenctl_for(start_daemon(*KEEP_AGENT, "--event-ring-size", "20"))
+    qwenctl = qwenctl_for(start_daemon("--event-ring-size", "20"))
     qwenctl("prompt", "--detach", script({"words": 500, "pace": 0.01})).ok()
     command, words = ["events", "last", "--json", "--until-idle", "--cursor-file", tmp_path / "cursor"], []
     for word in ("w50 ", "w250 "):

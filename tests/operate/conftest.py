@@ -9,8 +9,8 @@ from qwenctl.client.session_handle import SessionHandle
 
 @pytest.fixture(scope="module")
 def start_own(start_module_daemon):
-    """Gives a function that starts a daemon with two workspaces, whose agents may be slow to start."""
-    return partial(start_module_daemon, "--initialize-timeout-ms", "60000", workspaces=("project", "second"))
+    """Gives a function that starts a daemon with two workspaces."""
+    return partial(start_module_daemon, workspaces=("project", "second"))
 
 
 @pytest.fixture

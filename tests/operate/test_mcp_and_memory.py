@@ -18,7 +18,7 @@ def start(start_own, folder, entry):
         "mcp": {"excluded": ["off"]},
         "memory": {"enableManagedAutoMemory": True},
     }
-    daemon = start_own(entry=entry, settings=settings)
+    daemon = start_own(entry=entry, settings=settings, keeps_agent=False)
     daemon.servers = servers
     return daemon
 

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from qwenctl.client import sessions
 from qwenctl.client.connection import Connection
 
 RIG = Path(__file__).parent
@@ -17,17 +18,15 @@ NODE_MODULES = RIG / "node" / "node_modules"
 CURRENT = NODE_MODULES / "@qwen-code" / "qwen-code" / "cli-entry.js"
 OLDEST = NODE_MODULES / "qwen-code-oldest" / "cli-entry.js"
 TOKEN = "rig-token-5f1c9a7e"
-# Spares a second after each last session. Leave it out to test a cold workspace.
-KEEP_AGENT = ("--channel-idle-timeout-ms", "600000")
 MODELS = ("scripted", "scripted-too")
 
 
 def eventually(check, seconds=15):
     """The first true value of `check()`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := check()):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.03)
+        time.sleep(pause := min(pause * 1.5, 0.3))
     return value
 
 
@@ -75,6 +74,7 @@ class Daemon:
         settings=None,
         env=None,
         workspaces=("project",),
+        keeps_agent=True,
     ):
         assert entry.exists() and shutil.which("node"), "the daemon is not installed: run `make setup`"
         root = root.resolve()
@@ -90,6 +90,8 @@ class Daemon:
         }
         # On a busy machine the agent takes longer to start than the daemon usually allows.
         self._args = [*args, "--initialize-timeout-ms", "60000"]
+        if keeps_agent:  # the daemon's own habit is to stop it with the last session, which costs a second
+            self._args += ["--channel-idle-timeout-ms", "600000"]
         for workspace in self.workspaces:
             workspace.mkdir(parents=True, exist_ok=True)
             self._args += ["--workspace", str(workspace)]
@@ -139,27 +141,22 @@ class Daemon:
     def connect(self, **options):
         return Connection(self.url, token=self.token, **options)
 
-    def running_session(self, *, but=()):
-        """The id of a session in which a turn runs, once there is one."""
+    def running_session(self):
+        """The id of a session of the primary workspace in which a turn runs, once there is one."""
 
         def find():
-            return next(
-                (
-                    row["sessionId"]
-                    for row in self._live_rows()
-                    if row["hasActivePrompt"] and row["sessionId"] not in but
-                ),
-                None,
-            )
+            rows = sessions.list_page(self.connect(), size=5)["sessions"]
+            return next((row["sessionId"] for row in rows if row["hasActivePrompt"]), None)
 
         return eventually(find, 30)
 
-    def _live_rows(self):
-        return self.connect().call("GET", "/daemon/status", query={"detail": "full"})["full"]["sessions"]
-
     def live_sessions(self):
         """The ids of the sessions that hold a slot, in every workspace."""
-        return {row["sessionId"] for row in self._live_rows()}
+        status = self.connect().call("GET", "/daemon/status", query={"detail": "full"})
+        return {session["sessionId"] for session in status["full"]["sessions"]}
 
     def is_left_clean(self):
-        return eventually(lambda: not self.live_sessions())
+        conn = self.connect()
+        return eventually(
+            lambda: conn.call("GET", "/daemon/status")["runtime"]["sessions"]["active"] == 0, 30
+        )

@@ -51,7 +51,9 @@ def notes(tmp_path_factory):
 def own(start_module_daemon, notes):
     with Server(lambda request: request.reply(DEVICE_CODE)) as identity:
         changed = {"memory": {"enableManagedAutoMemory": True}, "mcpServers": {"notes": notes}}
-        yield start_module_daemon(workspaces=TWO, settings=changed, env={"RIG_IDENTITY_URL": identity.url})
+        yield start_module_daemon(
+            workspaces=TWO, settings=changed, keeps_agent=False, env={"RIG_IDENTITY_URL": identity.url}
+        )
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 
 from qwenctl.flows.batch_files import parse_jobs
 from tests.rig.command import finish
-from tests.rig.daemon import KEEP_AGENT, eventually
+from tests.rig.daemon import eventually
 from tests.rig.model import script, shell
 from tests.rig.server import Server
 
@@ -45,7 +45,7 @@ def test_each_job_has_its_own_session_and_outcome(qwenctl, daemon, model, tmp_pa
 
 
 def test_more_workers_than_the_daemon_has_slots(qwenctl_for, start_daemon):
-    daemon = start_daemon(*KEEP_AGENT, "--max-sessions", "2")
+    daemon = start_daemon("--max-sessions", "2")
     jobs = "\n".join(script(f'{{"n": {number % 7}}}') for number in range(8))
     ran = qwenctl_for(daemon)("batch", "-j", "50", "--check", "n=0", input=jobs)
     assert (ran.code, "6 failed a check, 2 completed" in ran.err, "trying again" in ran.err) == (

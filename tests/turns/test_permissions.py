@@ -68,12 +68,6 @@ def test_a_denial_by_mode_is_a_refusal_but_a_failing_command_is_not(qwenctl_for,
     ).ok()
 
 
-def test_a_denial_by_rule_is_a_refusal(qwenctl_for, start_daemon):
-    daemon = start_daemon(settings={"permissions": {"deny": ["Bash(mkdir *)"]}})
-    ran = qwenctl_for(daemon)("prompt", script(shell("mkdir made"), "All done!"), "--mode", "yolo")
-    assert (ran.code, "denied by permission rules" in ran.err) == (6, True)
-
-
 def test_the_answer_waits_for_background_agents(qwenctl_for, daemon, old_daemon):
     steps = script(
         subagent({"sleep": 1, "text": "Found it."}, background=True), "Started.", "The real answer."

@@ -7,7 +7,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-from qwenctl.client import sessions
+from qwenctl.client import runtime, sessions
 from qwenctl.client.session_handle import SessionHandle
 from tests.rig.command import finish
 from tests.rig.model import script, shell
@@ -60,13 +60,17 @@ def test_a_mode_holds_for_our_turn_only(qwenctl, daemon):
         assert (ran.code, "in yolo mode" in ran.err, mode()) == (2, True, "yolo")
 
 
-def test_a_policy_decides_even_where_the_daemon_would_not_ask(qwenctl_for, start_daemon):
-    daemon = start_daemon(settings={"tools": {"approvalMode": "yolo"}})
+def test_on_a_daemon_that_would_not_ask(qwenctl_for, start_daemon):
+    settings = {"tools": {"approvalMode": "yolo"}, "permissions": {"deny": ["Bash(mkdir *)"]}}
+    daemon = start_daemon(settings=settings, keeps_agent=False)
     qwenctl, steps = qwenctl_for(daemon), script(shell("touch made"), "ok")
     assert qwenctl("prompt", steps, "--allow", "shell:ls *").code == 6
     assert qwenctl("prompt", steps, "-c", "--approve", "none").code == 6
     assert not (daemon.workspace / "made").exists()
     qwenctl("prompt", steps).ok()
+    denied = qwenctl("prompt", script(shell("mkdir made"), "All done!"))
+    assert (denied.code, "denied by permission rules" in denied.err) == (6, True)
+    assert runtime.status(daemon.connect())["runtimeLive"]  # kept for the next prompt
 
     qwenctl("prompt", "hi", "--model", "scripted-too", "--save-default").ok()
     assert json.loads(daemon.settings.read_text())["model"]["name"] == "scripted-too"

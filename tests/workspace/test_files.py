@@ -45,7 +45,7 @@ def test_a_big_file_shows_progress_and_arrives_whole(new, in_second, tmp_path):
     )
     (tmp_path / "big").write_bytes(b"replace me")
     terminal = run.on_terminal("file", "get", "made/for/it/big", "-o", tmp_path / "big", "--force")
-    assert terminal.wait() == 0 and "of 20.0 MiB" in terminal.text
+    assert terminal.wait() == 0 and "/20.0 MiB" in terminal.text
     assert (tmp_path / "big").read_bytes() == content
 
     # The pipe fills, which holds the download while the file is changed in place.

@@ -1,0 +1,123 @@
+"""`make bench`: qwenctl beside its peers, on the real daemon with an instant model.
+
+Name sections to run only those: python -m benchmarks.run prompt frames. `large` runs only when named.
+"""
+
+import json
+import shlex
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import inputs
+from benchmarks.timing import compare, report
+from tests.rig.command import QWENCTL, Qwenctl, finish
+from tests.rig.daemon import CURRENT, Daemon, offline_env
+from tests.rig.model import Model, script
+
+PEERS = Path(__file__).parent / "peers"
+BARE = [sys.executable, PEERS / "bare.py"]
+SDK = ["node", PEERS / "sdk.mjs"]
+QWEN = ["node", CURRENT]
+
+
+class Bench:
+    def __init__(self, root, model, daemon):
+        self.root, self.model, self.daemon = root, model, daemon
+        self.qwenctl = Qwenctl(root / "user", daemon)
+        self.env = {**self.qwenctl.env, **offline_env(daemon.home)}
+        del self.env["NODE_OPTIONS"]  # it would slow the peers; their settings keep them off the network
+
+    def compare(self, work, commands, *, rounds, expected):
+        report(
+            work, compare(commands, rounds=rounds, expected=expected, env=self.env, cwd=self.daemon.workspace)
+        )
+
+    def prompt(self):
+        commands = {
+            "qwenctl": [QWENCTL, "prompt", "Hello"],
+            "bare script": [*BARE, "prompt", "Hello"],
+            "SDK script": [*SDK, "prompt", "Hello"],
+            "`qwen -p`": [*QWEN, "-p", "Hello"],
+        }
+        self.compare("One prompt", commands, rounds=15, expected="ok")
+
+    def batch(self):
+        (jobs := self.root / "jobs").write_text("Hello\n" * 24)
+        each = shlex.join(map(str, [*QWEN, "-p"]))
+        commands = {
+            "qwenctl": [QWENCTL, "batch", jobs, "-j", "4"],
+            "`qwen -p`": ["sh", "-c", f"xargs -P 4 -n 1 {each} < {shlex.quote(str(jobs))}"],
+        }
+        self.compare("24 prompts, 4 at a time", commands, rounds=3, expected="ok")
+
+    def sessions(self):
+        workspace = self.daemon.workspaces[1]
+        session_id = self.qwenctl("prompt", "Hello", "--json", "-w", workspace).ok().json["sessionId"]
+        commands = {
+            "qwenctl": [QWENCTL, "session", "list", "--json", "-w", workspace],
+            "bare script": [*BARE, "list", workspace],
+            "SDK script": [*SDK, "list", workspace],
+        }
+        for total, more in ((20, 19), (1000, 980)):
+            inputs.copy_session(self.daemon, session_id, more)
+            self.compare(f"List {total:,} sessions", commands, rounds=15, expected=session_id)
+
+    def frames(self, count=100_000, *, with_peers=True, formats=("events", "text", "markdown")):
+        path = inputs.write_frames(self.root / "frames.jsonl", inputs.record_turn(self.daemon), count)
+        for chosen in formats:
+            commands = {"qwenctl": [QWENCTL, "render", path, "--format", chosen]}
+            if with_peers and chosen == "events" and shutil.which("jq"):
+                commands["`jq -c .`"] = ["jq", "-c", ".", path]
+            if with_peers:
+                commands["SDK script"] = [*SDK, chosen, path]
+            work = f"{count:,} frames ({path.stat().st_size >> 20} MB) to {chosen}"
+            self.compare(work, commands, rounds=5 if with_peers else 1, expected=inputs.LAST_WORDS)
+
+    def latency(self):
+        """From the daemon's stamp on a frame, which is rounded down, to our line in a pipe."""
+        process = self.qwenctl.start("prompt", script({"words": 2000, "pace": 0.005}), "--events")
+        arrivals = [(time.time() * 1000, line) for line in process.stdout]
+        finish(process).ok()
+        events = [(now, json.loads(line)) for now, line in arrivals]
+        delays = [
+            now - event["serverTimestamp"] for now, event in events if event["type"] == "assistant.text.delta"
+        ]
+        points = statistics.quantiles(delays, n=100)
+        figures = f"median {points[49]:.1f} ms, 99th percentile {points[98]:.1f} ms"
+        print(f"| A frame to its line | qwenctl | {figures} | | |")
+
+    def large(self):
+        self.frames(with_peers=False, formats=("plain", "html", "blocks"))
+        self.frames(1_000_000, with_peers=False)
+        (jobs := self.root / "jobs").touch()
+        for count in (100, 1000):
+            jobs.write_text("Hello\n" * count)
+            self.compare(
+                f"A batch of {count:,}", {"qwenctl": [QWENCTL, "batch", jobs]}, rounds=1, expected="ok"
+            )
+            assert self.daemon.is_left_clean()
+        answer = inputs.in_chunks((inputs.PROSE + inputs.CODE) * 1500, 1000)
+        self.model.unscripted = lambda body: {"chunks": [*answer, inputs.LAST_WORDS]}
+        commands = {"qwenctl": [QWENCTL, "prompt", "Hello"], "bare script": [*BARE, "prompt", "Hello"]}
+        self.compare("A 1 MB answer", commands, rounds=3, expected=inputs.LAST_WORDS)
+
+
+def main(sections):
+    with tempfile.TemporaryDirectory() as folder, Model() as model:
+        root = Path(folder)
+        # Warm for every client: without this the peers would restart the daemon's agent with each prompt.
+        with Daemon(root, f"{model.url}/v1", workspaces=("project", "second")) as daemon:
+            bench = Bench(root, model, daemon)
+            print(
+                "| Work | Run by | Time | Peak memory | Times qwenctl's |\n|---|---|---|---|---|", flush=True
+            )
+            for section in sections or ("prompt", "batch", "sessions", "frames", "latency"):
+                getattr(bench, section)()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -47,7 +47,7 @@ def run_turn(daemon, home, seed):
             proxy.on("POST .*/prompt$", proxy.lose_reply)
 
         def interfere():
-            eventually(lambda: proxy.count("/events"), 60)
+            eventually(lambda: proxy.count("/events") or process.poll() is not None, 90)
             time.sleep(outage_at)
             if outage_length and not proxy.count("/detach"):
                 proxy.go_down()

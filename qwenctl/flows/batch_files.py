@@ -14,9 +14,7 @@ from qwenctl.flows.job import COMPLETED
 
 MAX_JOBS_BYTES = 256 << 20
 _KEYS = ("id", "prompt", "files", "model")
-_JOB_HINT = (
-    'A job is a line of text, or one line of JSON such as {"id": "a", "prompt": "...", "files": ["x.py"]}.'
-)
+_JOB_HINT = 'Every line is a prompt, or every line is JSON such as {"id": "a", "prompt": "...", "files": []}.'
 
 
 class BatchJob(NamedTuple):
@@ -35,13 +33,17 @@ class BatchJob(NamedTuple):
 def parse_jobs(text: str, name: str) -> list[BatchJob]:
     jobs: dict[str, BatchJob] = {}
     # Not splitlines, which also splits at characters that a prompt may hold.
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        if not (line := line.lstrip("\ufeff").strip()):
+    lines = [line.lstrip("\ufeff").strip() for line in re.split(r"\r\n|\r|\n", text)]
+    first_json = next((number for number, line in enumerate(lines, 1) if line.startswith("{")), None)
+    for number, line in enumerate(lines, 1):
+        if not line:
             continue
         try:
             if re.match(r"\[\s*(\{|$)", line):
                 raise ValueError("a JSON array is not JSON lines; `jq -c '.[]'` converts it")
-            job = _from_json(line, number) if line.startswith("{") else BatchJob(number, number, line)
+            if first_json and not line.startswith("{"):  # a comment or a code fence must not become a prompt
+                raise ValueError(f"not a JSON object, but line {first_json} makes this a file of JSON lines")
+            job = _from_json(line, number) if first_json else BatchJob(number, number, line)
             if str(job.id) in jobs:
                 raise ValueError(f"the id {job.id!r} is also that of line {jobs[str(job.id)].line}")
         except ValueError as error:
@@ -72,7 +74,9 @@ def _from_json(line: str, number: int) -> BatchJob:
         raise ValueError('"files" must be a list of paths')
     if not isinstance(model, str | None):
         raise ValueError('"model" must be text')
-    return BatchJob(number, number if job_id is None else job_id, prompt, tuple(files), model or None)
+    return BatchJob(
+        number, number if job_id is None else job_id, prompt, tuple(files), (model or "").strip() or None
+    )
 
 
 def keep_completed(path: Path, jobs: list[BatchJob]) -> dict[str, bool]:

@@ -100,21 +100,19 @@ def test_a_terminal_gets_a_progress_bar(qwenctl, tmp_path, gate):
         ('{"id": "1", "prompt": "a"}', "the id '1' is also that of line 1"),
         ('{"prompt": "a", "files": ["missing"]}', "cannot read missing"),
         ('[{"prompt": "a"}]', "a JSON array"),
+        ("// a comment", "not a JSON object"),
     ],
 )
 def test_the_whole_input_is_checked_first(qwenctl_for, line, said):
     heard = []
     with Server(heard.append) as server:
-        ran = qwenctl_for()("batch", "--url", server.url, input=f"Fine\n\n{line}\n")
+        ran = qwenctl_for()("batch", "--url", server.url, input=f'{{"prompt": "Fine"}}\n\n{line}\n')
     assert (ran.code, f"stdin, line 3: {said}" in ran.err, heard) == (2, True, []), ran.err
 
 
 def test_job_files_as_people_save_them():
-    jobs = parse_jobs(
-        '\ufeffFirst \u2028 still first\r\n\r\n  {"ID": "b", "Prompt": "Second"}  \r[WIP] Third', "jobs"
-    )
-    assert [(job.id, job.prompt) for job in jobs] == [
-        (1, "First \u2028 still first"),
-        ("b", "Second"),
-        (4, "[WIP] Third"),
-    ]
+    def read(text):
+        return [(job.id, job.prompt) for job in parse_jobs(text, "jobs")]
+
+    assert read("\ufeffA \u2028 a\r\n\r\n  B  \r[WIP] C") == [(1, "A \u2028 a"), (3, "B"), (4, "[WIP] C")]
+    assert read('\ufeff{"ID": "a", "Prompt": "A"}\r\n\r\n {"prompt": "B"} ') == [("a", "A"), (3, "B")]

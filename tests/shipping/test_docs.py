@@ -11,6 +11,7 @@ import yaml
 import qwenctl as package
 from tests.rig.command import QWENCTL
 from tests.rig.identity import GRANTED, Identity
+from tests.rig.mcp_server import McpServer
 from tests.rig.model import shell, text_of
 
 ROOT = Path(__file__).parents[2]
@@ -36,9 +37,9 @@ def identity():
 
 
 @pytest.fixture(scope="module")
-def project(start_module_daemon, identity):
+def project(start_module_daemon, identity, tmp_path_factory):
     """A daemon on a repository with two commits and an edit."""
-    server = {"command": sys.executable, "args": [str(ROOT / "tests" / "rig" / "mcp_server.py")]}
+    server = McpServer(tmp_path_factory.mktemp("mcp")).config
     daemon = start_module_daemon(
         settings={"mcpServers": {"github": server}}, env={"RIG_IDENTITY_URL": identity.url}
     )

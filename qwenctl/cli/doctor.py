@@ -8,8 +8,10 @@ import typer
 
 from qwenctl.cli import target
 from qwenctl.cli.context import App, app_of
+from qwenctl.cli.output import one_line, utf8
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import workspace_root
+from qwenctl.client.replies import Json
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.config import daemons, tokens
 from qwenctl.errors import AuthError, QwenctlError, Unreachable
@@ -46,17 +48,17 @@ class Checks:
             self._conn.capabilities()
         except AuthError as error:
             self._rejection = error
-        except Unreachable:
+        except Unreachable as error:
             if not self._target.is_configured:
                 install.require_programs()
+                error.hint = "Run `qwenctl daemon start`, as a first prompt would, and then check again."
             raise
         return Finding(f"{self._target.url} ({self._target.origin})")
 
     def token(self) -> Finding:
         if self._rejection:
-            self._rejection.message += f"; {self._token.origin}" if self._token.value else ""
-            raise self._rejection
-        return Finding(f"accepted; {self._token.origin}" if self._token.value else "none needed")
+            raise self._token.named_in(self._rejection)
+        return Finding(self._token.acceptance)
 
     def version(self) -> Finding:
         version = str(self._conn.capabilities().get("qwenCodeVersion", "unknown"))
@@ -134,12 +136,10 @@ def doctor(ctx: typer.Context) -> None:
                 failure = error
                 findings[check.__name__] = Finding(error.message, error.hint, "error")
         findings["keyring"] = checks.keyring()
-    report = {
-        "ok": not failure,
-        "checks": [{"name": name, **found._asdict()} for name, found in findings.items()],
-    }
+    rows = [{"name": name, **found._asdict()} for name, found in findings.items()]
+    report = {"ok": not failure, "checks": rows}
     if not app.options.json:
-        _print(app, findings)
+        _print(app, rows)
     if failure:
         name = next(name for name, found in findings.items() if found.status == "error")
         raise type(failure)(f"the {name} check failed", code=failure.code, partial=report)
@@ -147,13 +147,15 @@ def doctor(ctx: typer.Context) -> None:
         app.out.json(report)
 
 
-def _print(app: App, findings: dict[str, Finding]) -> None:
+def _print(app: App, rows: list[Json]) -> None:
     if not app.out.is_terminal:
-        rows = [{"name": name, **found._asdict()} for name, found in findings.items()]
         app.out.table(rows, {key: key for key in ("name", "status", "detail", "fix")}, empty="")
         return
-    # A table would cut the fixes short.
-    for name, found in findings.items():
-        app.out.line(f"{name:<11}{found.status:<9}{found.detail}")
-        if found.fix:
-            app.out.line(f"{'':<20}{found.fix}")
+    from qwenctl.cli.grid import lay_out
+
+    lines = []  # a table would cut the fixes short
+    for row in rows:
+        lines.append([row["name"], row["status"], one_line(row["detail"])])
+        if row["fix"]:
+            lines.append(["", "", one_line(row["fix"])])
+    app.out.write_bytes(utf8(lay_out(None, lines, color=app.out.color)))

@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 from qwenctl.cli import inputs
-from qwenctl.cli.cells import byte_size, local_time
+from qwenctl.cli.cells import byte_size, when
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.output import Columns
 from qwenctl.client import files
@@ -106,7 +106,7 @@ def stat(ctx: typer.Context, remote: Remote) -> None:
             "path": "path",
             "type": "type",
             "bytes": "sizeBytes",
-            "modified": lambda row: local_time(row["modifiedMs"]),
+            "modified": lambda row: when(app, row["modifiedMs"], as_age=False),
         },
     )
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from qwenctl.cli.cells import local_time
+from qwenctl.cli.cells import when
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.output import Columns, utf8
 from qwenctl.client import git
@@ -173,7 +173,7 @@ def log(
         commits,
         {
             "commit": "shortSha",
-            "date": lambda row: local_time(row["authorDate"] * 1000),
+            "date": lambda row: when(app, row["authorDate"] * 1000, as_age=False),
             "author": "authorName",
             "subject": "subject",
         },

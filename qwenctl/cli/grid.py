@@ -1,6 +1,7 @@
 """Aligned columns for a terminal. A rich Table would take a second for a thousand rows."""
 
 import shutil
+import textwrap
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -9,14 +10,14 @@ _NARROWEST = 12
 
 
 def lay_out(headings: list[str] | None, rows: list[list[str]], *, color: bool) -> str:
-    """With `headings`, a list whose long cells are cut. Without, labels and values, which wrap instead."""
+    """With `headings`, a list whose long cells are cut. Without, labels and a value, which wraps instead."""
     lines = [[heading.upper() for heading in headings], *rows] if headings else rows
     widths = _fitted([max(map(cell_len, column)) for column in zip(*lines, strict=True)])
     if not headings:
         lines = [
-            ["" if index else label, piece]
-            for label, value in rows
-            for index, piece in enumerate(chop_cells(value, widths[1]))
+            [*("" if index else label for label in labels), piece]
+            for *labels, value in rows
+            for index, piece in enumerate(_wrapped(value, widths[-1]))
         ]
     text = []
     for number, line in enumerate(lines):
@@ -27,6 +28,12 @@ def lay_out(headings: list[str] | None, rows: list[list[str]], *, color: bool) -
             cells[:dimmed] = [f"\x1b[2m{cell}\x1b[0m" for cell in cells[:dimmed]]
         text.append(_GAP.join(cells).rstrip() + "\n")
     return "".join(text)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Between words. Only a word, or a run of wide characters, that fills a line is split."""
+    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    return [piece for line in lines for piece in chop_cells(line, width)]
 
 
 def _fitted(widths: list[int]) -> list[int]:

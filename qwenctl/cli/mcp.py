@@ -183,11 +183,15 @@ def add(
         if name in servers and not replace:
             hint = "Add --replace to replace it."
             raise Failed(f"there is already an MCP server named {name}", hint=hint, code="mcp_server_exists")
-        scope = scope or next(iter(mcp.scopes_of(conn, name)), "user")
+        scopes = mcp.scopes_of(conn, name)
+        scope = scope or next(iter(scopes), "user")
         mcp.save(conn, name, scope, config)
         server = mcp.settled(conn).get(name)
     outcome = {"name": name, "scope": scope, "saved": True, "server": server}
     saved = f"{name} is saved in the {scope} settings"
+    if scope == "user" and "workspace" in scopes:  # `server` is then the other entry
+        app.out.result({**outcome, "server": None}, f"{saved}, but this workspace keeps its own {name}.")
+        return
     reason = mcp.trouble(server) if server else "the daemon does not load it"
     if reason and not (server and (server["disabled"] or server.get("approvalState"))):
         hint = f"Correct it with --replace, or take it out with `qwenctl mcp remove {name}`."

@@ -90,7 +90,7 @@ def remove(ctx: typer.Context, name: Name, yes: Yes = False) -> None:
     """
     app = app_of(ctx)
     conn = app.connect()
-    model = models.named(conn, name)
+    model = models.configured(conn, name)
     confirm(app, f"remove the model {model['modelId']} from the settings", yes=yes)
     with app.out.spinner("Removing"):
         reply = routes.delete(

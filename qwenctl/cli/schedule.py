@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from qwenctl.cli import inputs
-from qwenctl.cli.cells import local_time
+from qwenctl.cli.cells import when
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.output import Columns
 from qwenctl.cli.params import Yes
@@ -24,13 +24,16 @@ NewName = Annotated[str | None, Option("--name", metavar="NAME", help="A name to
 
 _CRON_HELP = "Minute, hour, day, month and weekday, in the daemon's time zone."
 _LONGEST_PROMPT = 100_000
-_COLUMNS: Columns = {
-    "id": "id",
-    "name": "name",
-    "cron": "cron",
-    "next run": lambda row: local_time(row["nextRunAt"]) if row["enabled"] else "disabled",
-    "prompt": "prompt",
-}
+
+
+def _columns(app: App) -> Columns:
+    return {
+        "id": "id",
+        "name": "name",
+        "cron": "cron",
+        "next run": lambda row: when(app, row["nextRunAt"], as_age=False) if row["enabled"] else "disabled",
+        "prompt": "prompt",
+    }
 
 
 @commands.command("list")
@@ -41,7 +44,7 @@ def list_(ctx: typer.Context) -> None:
       qwenctl schedule list
     """
     app = app_of(ctx)
-    app.out.table(routes.list_all(app.connect())["tasks"], _COLUMNS, empty="No schedules.")
+    app.out.table(routes.list_all(app.connect())["tasks"], _columns(app), empty="No schedules.")
 
 
 @commands.command()
@@ -55,13 +58,13 @@ def show(ctx: typer.Context, name: Name) -> None:
     app.out.fields(
         schedules.named(app.connect(), name),
         {
-            **_COLUMNS,
+            **_columns(app),
             "repeats": "recurring",
             "model": "modelServiceId",
             "session": lambda row: (
                 "a new one each run" if row.get("sessionMode") == "per_run" else row["sessionId"]
             ),
-            "last run": lambda row: local_time(row["runs"][-1]["at"]) if row["runs"] else None,
+            "last run": lambda row: when(app, row["runs"][-1]["at"]) if row["runs"] else None,
             "last run in": lambda row: row["runs"][-1].get("sessionId") if row["runs"] else None,
         },
     )
@@ -104,10 +107,10 @@ def add(
             name=_unused(conn, name),
             recurring=not once,
             session_mode="per_run" if per_run else None,
-            model_service_id=None if model is None else models.named(conn, model)["modelId"],
+            model_service_id=None if model is None else models.configured(conn, model)["modelId"],
         )
     app.out.result(task, task["id"])
-    app.out.notice(_next_run(task))
+    app.out.notice(_next_run(app, task))
 
 
 @commands.command()
@@ -134,7 +137,7 @@ def edit(
     with refusals_as_bad_input():
         name = name if name == task["name"] else _unused(conn, name)
         task = routes.update(conn, task["id"], cron=cron, prompt=prompt, name=name)
-    app.out.result(task, f"Saved {schedule}. {_next_run(task)}")
+    app.out.result(task, f"Saved {schedule}. {_next_run(app, task)}")
 
 
 @commands.command()
@@ -191,7 +194,7 @@ def remove(ctx: typer.Context, name: Name, yes: Yes = False) -> None:
 def _switch(app: App, name: str, *, enabled: bool) -> None:
     conn = app.connect()
     task = routes.update(conn, schedules.named(conn, name)["id"], enabled=enabled)
-    app.out.result(task, f"Enabled {name}. {_next_run(task)}" if enabled else f"Disabled {name}.")
+    app.out.result(task, f"Enabled {name}. {_next_run(app, task)}" if enabled else f"Disabled {name}.")
 
 
 def _prompt(app: App, words: list[str] | None) -> str:
@@ -205,5 +208,5 @@ def _unused(conn: Connection, name: str | None) -> str | None:
     return name
 
 
-def _next_run(task: Json) -> str:
-    return f"Next run: {local_time(task['nextRunAt']) or 'none'}."
+def _next_run(app: App, task: Json) -> str:
+    return f"Next run: {when(app, task['nextRunAt'], as_age=False) or 'none'}."

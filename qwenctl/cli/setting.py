@@ -14,6 +14,7 @@ from qwenctl.client import settings
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
 from qwenctl.errors import InputError
+from qwenctl.flows import mcp
 from qwenctl.flows.bad_input import refusals_as_bad_input
 from qwenctl.flows.levels import Scope
 from qwenctl.flows.lookup import pick
@@ -144,7 +145,7 @@ def _parsed(setting: Json, text: str) -> object:
         if text.lower() not in _BOOLEANS:
             raise InputError(f"{key} is true or false, not {text!r}")
         return _BOOLEANS[text.lower()]
-    if key == "mcpServers":
+    if key == mcp.SETTING:
         raise InputError(
             "this would replace every MCP server", hint="Use `qwenctl mcp add` and `mcp remove`."
         )

@@ -110,7 +110,7 @@ def _switch(app: App, names: list[str], *, enabled: bool) -> None:
             code="skill_locked",
             partial={"results": results},
         )
-    app.out.result(results, f"{'Enabled' if enabled else 'Disabled'} {', '.join(names)}.")
+    app.out.result({"results": results}, f"{'Enabled' if enabled else 'Disabled'} {', '.join(names)}.")
 
 
 @commands.command()

@@ -12,7 +12,7 @@ from qwenctl.client.connection import Connection
 from qwenctl.config import daemons, profiles, tokens
 from qwenctl.config.daemons import Record, Slot
 from qwenctl.config.profiles import Profile
-from qwenctl.errors import InputError, NotFound, ProtocolError, Unreachable, Unsupported
+from qwenctl.errors import AuthError, InputError, NotFound, ProtocolError, Unreachable, Unsupported
 from qwenctl.flows import workspaces
 
 
@@ -47,6 +47,16 @@ class Token(NamedTuple):
     def origin(self) -> str:
         places = {"keyring": "the keyring", "managed": "the managed daemon's record"}
         return f"the token is from {places.get(str(self.source), self.source)}"
+
+    @property
+    def acceptance(self) -> str:
+        """In words, once the daemon has answered."""
+        return f"accepted; {self.origin}" if self.value else "none needed"
+
+    def named_in(self, rejection: AuthError) -> AuthError:
+        if self.value:
+            rejection.message += f"; {self.origin}"
+        return rejection
 
 
 def connect(app: App, *, start: bool) -> Connection:

@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 from typer import Argument
 
+from qwenctl.cli.cells import short_id, span, when
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.params import SESSION_HELP, Session
-from qwenctl.cli.session.common import span, when
 from qwenctl.client import sessions, tasks
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
-from qwenctl.errors import Failed, InputError, NotFound
+from qwenctl.errors import Failed, NotFound
+from qwenctl.flows.lookup import pick
 from qwenctl.flows.session_control import is_live
 from qwenctl.flows.sessions import locate
 
@@ -30,16 +31,7 @@ def _tasks_of(conn: Connection, session_id: str) -> list[Json]:
 
 def _find(app: App, session: str, name: str) -> tuple[Connection, Json]:
     conn, row = locate(app.connect(), session)
-    listed = _tasks_of(conn, row["sessionId"])
-    matches = [task for task in listed if task["id"] == name] or [
-        task for task in listed if name and task["id"].startswith(name)
-    ]
-    if len(matches) > 1:
-        raise InputError(f"{name!r} could mean {', '.join(task['id'] for task in matches)}")
-    if not matches:
-        hint = "`qwenctl task list` shows them."
-        raise NotFound(f"this session has no task {name!r}", hint=hint, code="task_not_found")
-    return conn, matches[0]
+    return conn, pick("task", name, _tasks_of(conn, row["sessionId"]), ("id",), by_prefix=True)
 
 
 def _runtime(task: Json) -> str:
@@ -68,7 +60,7 @@ def list_(
         listed,
         {
             "id": "id",
-            "session": lambda task: task["sessionId"][: 8 if app.out.is_terminal else None],
+            "session": lambda task: short_id(app, task["sessionId"]),
             "kind": "kind",
             "status": "status",
             "time": _runtime,

@@ -77,4 +77,6 @@ def _switch(app: App, names: list[str], *, enabled: bool) -> None:
     with app.out.spinner(_WAITING):
         results = [tools.set_enabled(conn, tool, enabled=enabled) for tool in tools.named(conn, names)]
     switched = ", ".join(result["toolName"] for result in results)
-    app.out.result(results, f"{'Enabled' if enabled else 'Disabled'} {switched} for new sessions.")
+    app.out.result(
+        {"results": results}, f"{'Enabled' if enabled else 'Disabled'} {switched} for new sessions."
+    )

@@ -1,7 +1,9 @@
 """config.toml: the named daemons, and which of them is current."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -116,17 +118,33 @@ def _parse(text: str) -> Config:
             hint="Upgrade qwenctl.",
             code="bad_config",
         )
+
+    def wrong(keys: list[str], expected: str) -> InputError:
+        return _damaged(f"`{'.'.join(keys)}` must be {expected} (at line {_line_of(text, keys)})")
+
     if not isinstance(document.get("current", ""), str):
-        raise _damaged("`current` must be a profile's name in quotes")
+        raise wrong(["current"], "a profile's name in quotes")
     if not isinstance(profiles := document.get("profiles", {}), dict):
-        raise _damaged("`profiles` must be a table")
+        raise wrong(["profiles"], "a table")
     for name, table in profiles.items():
         if not isinstance(table, dict) or not table.get("url"):
-            raise _damaged(f"`profiles.{name}` must be a table with a `url`")
+            raise wrong(["profiles", name], "a table with a `url`")
         for key in _KEYS:
             if not isinstance(table.get(key, ""), str):
-                raise _damaged(f"`profiles.{name}.{key}` must be text in quotes")
+                raise wrong(["profiles", name, key], "text in quotes")
     return Config(document)
+
+
+def _line_of(text: str, keys: list[str]) -> int:
+    """The parser keeps no positions, so this is the length of the shortest beginning that has the value."""
+    import tomllib
+
+    lines = text.split("\n")
+    for count in range(1, len(lines)):
+        with suppress(tomllib.TOMLDecodeError, KeyError):
+            reduce(getitem, keys, tomllib.loads("\n".join(lines[:count]) + "\n"))
+            return count
+    return len(lines)
 
 
 def _damaged(fault: str) -> InputError:

@@ -9,13 +9,14 @@ from qwenctl.client.connection import Connection
 from qwenctl.client.mcp_config import Scope
 from qwenctl.client.replies import Json
 from qwenctl.errors import DaemonError, Failed, InputError, NotFound, TimedOut
+from qwenctl.flows import lookup
 from qwenctl.flows.polling import poll
 from qwenctl.flows.runtime import awake
 
 Server = Mapping[str, Any]
 Servers = Mapping[str, Server]
 
-_SETTING = "mcpServers"
+SETTING = "mcpServers"
 _SCOPES: tuple[Scope, ...] = ("workspace", "user")
 _REFUSALS = {
     "disabled": "it is disabled",
@@ -60,15 +61,8 @@ def settled(conn: Connection) -> Servers:
 
 def pick(servers: Servers, names: Sequence[str]) -> list[Server]:
     """The named servers, once each. Several routes would take a misspelt name and save it."""
-    if unknown := [name for name in names if name not in servers]:
-        raise NotFound(
-            f"no MCP server is named {', '.join(map(repr, unknown))}",
-            hint=f"This workspace has: {', '.join(servers)}."
-            if servers
-            else "Add one with `qwenctl mcp add`.",
-            code="mcp_server_not_found",
-        )
-    return [servers[name] for name in dict.fromkeys(names)]
+    rows = list(servers.values())
+    return [lookup.pick("MCP server", name, rows, listed_by="mcp list") for name in dict.fromkeys(names)]
 
 
 def trouble(server: Server) -> str | None:
@@ -128,10 +122,14 @@ def manage(conn: Connection, server: Server, action: mcp.Action) -> Json:
     return reply
 
 
+def saved_names(conn: Connection) -> dict[Scope, list[str]]:
+    """The servers that each settings file has an entry for, the file that wins first. Needs no agent."""
+    values = next(row["values"] for row in settings.list_all(conn)["settings"] if row["key"] == SETTING)
+    return {scope: list(values.get(scope) or ()) for scope in _SCOPES}
+
+
 def scopes_of(conn: Connection, name: str) -> list[Scope]:
-    """The settings files that have an entry for the server, the one that wins first. Needs no agent."""
-    values = next(row["values"] for row in settings.list_all(conn)["settings"] if row["key"] == _SETTING)
-    return [scope for scope in _SCOPES if name in (values.get(scope) or {})]
+    return [scope for scope, names in saved_names(conn).items() if name in names]
 
 
 def scope_to_remove(conn: Connection, name: str, wanted: Scope | None) -> Scope:
@@ -151,7 +149,7 @@ def save(conn: Connection, name: str, scope: Scope, config: Json | None) -> None
     """Write one server's entry, or with None remove it, and have running agents follow."""
     if not conn.supports("workspace_runtime"):
         mutation = {"operation": "set" if config else "remove", "name": name}
-        settings.set_value(conn, _SETTING, scope=scope, value=config or {}, mcp_server_mutation=mutation)
+        settings.set_value(conn, SETTING, scope=scope, value=config or {}, mcp_server_mutation=mutation)
         mcp.reload(conn)
     elif config:
         mcp_config.save(conn, name, scope=scope, config=config)

@@ -11,7 +11,8 @@ from qwenctl.flows.sessions import holding
 
 
 def named(conn: Connection, name: str) -> Json:
-    return pick("schedule", name, schedules.list_all(conn)["tasks"], ("id", "name"))
+    tasks: list[Json] = schedules.list_all(conn)["tasks"]
+    return pick("schedule", name, tasks, ("id", "name"))
 
 
 def run_now(conn: Connection, task: Json) -> str:

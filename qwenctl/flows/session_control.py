@@ -5,6 +5,7 @@ from qwenctl.client.connection import DEFAULT_TIMEOUT, Connection
 from qwenctl.client.replies import Json
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Failed, InputError, NotFound
+from qwenctl.flows.lookup import pick
 from qwenctl.flows.polling import poll
 from qwenctl.flows.sessions import Row, holding, live_status
 from qwenctl.flows.stop import signals_held
@@ -89,10 +90,8 @@ def cancel(conn: Connection, session_id: str, *, everything: bool, prompt_id: st
     """Stop the running turn, `everything` that is pending, or one prompt, and wait until that is done."""
     pending = queue(conn, session_id)
     if prompt_id is not None:
-        chosen = [entry for entry in pending if entry["promptId"] == prompt_id]
-        if not chosen:
-            hint = "`qwenctl session queue` lists those that are."
-            raise NotFound(f"no prompt {prompt_id!r} is pending", hint=hint, code="prompt_not_found")
+        listed_by = f"session queue {session_id}"
+        chosen = [pick("prompt", prompt_id, pending, ("promptId",), by_prefix=True, listed_by=listed_by)]
     else:
         chosen = [entry for entry in pending if everything or entry["state"] == "running"]
     # From the back, so that no queued prompt starts when the one before it goes.

@@ -7,9 +7,10 @@ from functools import partial
 
 from qwenctl.cli.context import App
 from qwenctl.cli.output import one_line
-from qwenctl.client import mcp, sessions, settings
+from qwenctl.client import mcp, sessions
 from qwenctl.client.connection import Connection
 from qwenctl.config import profiles
+from qwenctl.flows.mcp import saved_names
 
 # Each name with its description.
 Names = Iterator[tuple[str, str]]
@@ -65,9 +66,8 @@ def _servers(app: App, typed: str) -> Names:
     """Those in the settings, and those that a running agent has found. An idle agent is left asleep."""
     conn = _connect(app)
     found = {server["name"]: "" for server in mcp.servers(conn)["servers"]}
-    saved = {row["key"]: row["values"] for row in settings.list_all(conn)["settings"]}["mcpServers"]
-    for scope in ("user", "workspace"):
-        found |= dict.fromkeys(saved.get(scope) or (), f"In the {scope} settings")
+    for scope, names in reversed(saved_names(conn).items()):
+        found |= dict.fromkeys(names, f"In the {scope} settings")
     return iter(found.items())
 
 

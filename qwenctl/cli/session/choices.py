@@ -9,10 +9,8 @@ from qwenctl.cli.context import app_of
 from qwenctl.cli.params import Mode, Session
 from qwenctl.cli.session.common import found, resumed
 from qwenctl.client import sessions
-from qwenctl.client.replies import Json
-from qwenctl.client.session_handle import SessionHandle
-from qwenctl.errors import InputError, NotFound
-from qwenctl.flows import session_control
+from qwenctl.errors import InputError
+from qwenctl.flows import models, session_control
 
 
 def rename(
@@ -34,10 +32,6 @@ def rename(
     app.out.result(reply, f"Session {row['sessionId']} is now {reply['displayName']!r}.")
 
 
-def _current(handle: SessionHandle, aspect: str) -> Json:
-    return dict(sessions.context(handle.conn, handle.id)["state"][aspect])
-
-
 def model(
     ctx: typer.Context,
     session: Session,
@@ -56,21 +50,13 @@ def model(
     if save_default and name is None:
         raise InputError("--save-default needs a MODEL")
     with resumed(app, session, "Reading the model" if name is None else "Switching the model") as handle:
-        models = _current(handle, "models")
         if name is not None:
-            _require_model(name, [row["modelId"] for row in models["availableModels"]])
-            handle.set_model(name, save_default=save_default)
-            models = _current(handle, "models")
-    current = models["currentModelId"]
+            handle.set_model(models.id_in_session(handle, name), save_default=save_default)
+        state = models.of_session(handle)
+    current = models.plain_id(state["currentModelId"])
     switched = f"Session {handle.id} now uses {current}{', and so will new sessions' * save_default}."
-    app.out.result({"sessionId": handle.id, "modelId": current, **models}, switched if name else current)
-
-
-def _require_model(name: str, available: list[str]) -> None:
-    """Ids look like `name(provider)`, and the bare name will do."""
-    if not any(name in (model_id, model_id.rpartition("(")[0]) for model_id in available):
-        hint = f"The session can use: {', '.join(available)}."
-        raise NotFound(f"there is no model {name!r}", hint=hint, code="model_not_found")
+    report = {"sessionId": handle.id, "modelId": state["currentModelId"], **state}
+    app.out.result(report, switched if name else current)
 
 
 def mode(
@@ -90,7 +76,7 @@ def mode(
     app = app_of(ctx)
     if name is None:
         with resumed(app, session, "Reading the mode") as handle:
-            current = _current(handle, "modes")["currentModeId"]
+            current = sessions.context(handle.conn, handle.id)["state"]["modes"]["currentModeId"]
         app.out.result({"sessionId": handle.id, "mode": current}, current)
         return
     with found(app, session, "Switching the mode") as (conn, row):

@@ -1,16 +1,13 @@
-"""What the verbs share: reaching the named session, and wording."""
+"""What the verbs share: reaching the named session, and printing what its model said."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 from qwenctl.cli.context import App
 from qwenctl.client.connection import Connection
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Failed
 from qwenctl.flows.sessions import Row, holding, locate
-
-_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 
 
 @contextmanager
@@ -38,22 +35,3 @@ def print_model_text(app: App, reply: Row, key: str) -> None:
         hint = "Has the session had a prompt, and does its model answer?"
         raise Failed(f"the model gave no {key}", hint=hint, code=f"no_{key}", partial=dict(reply))
     app.out.result(reply, reply[key])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def span(seconds: float) -> str:
-    """Such as `3h`: the largest unit only."""
-    unit, size = next(((unit, size) for unit, size in _UNITS if seconds >= size), ("s", 1))
-    return f"{max(seconds, 0) // size:.0f}{unit}"
-
-
-def when(app: App, moment: str | float | None) -> str | None:
-    """An ISO time or epoch milliseconds: as an age on a terminal, and as ISO in a pipe."""
-    if isinstance(moment, int | float):
-        moment = datetime.fromtimestamp(moment / 1000, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
-    if moment is None or not app.out.is_terminal:
-        return moment
-    return f"{span((datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds())} ago"

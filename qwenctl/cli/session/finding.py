@@ -6,24 +6,20 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from qwenctl.cli.context import App, app_of
+from qwenctl.cli.cells import short_id, when
+from qwenctl.cli.context import app_of
 from qwenctl.cli.params import Session
-from qwenctl.cli.session.common import found, when
+from qwenctl.cli.session.common import found
 from qwenctl.client import sessions
 from qwenctl.errors import Failed, InputError
 from qwenctl.flows import session_history
+from qwenctl.flows.models import plain_id
 from qwenctl.flows.session_control import is_live, state_of
 from qwenctl.flows.session_storage import with_title
-from qwenctl.flows.sessions import Row
 
 State = Literal["blocked", "running", "idle", "saved"]
 
 _MOST_MATCHES = 50  # the daemon's limit
-
-
-def _id_cell(app: App, row: Row) -> str:
-    """On a terminal a prefix, which every command takes."""
-    return str(row["sessionId"][: 8 if app.out.is_terminal else None])
 
 
 def list_(
@@ -52,7 +48,7 @@ def list_(
     app.out.table(
         rows,
         {
-            "id": lambda row: _id_cell(app, row),
+            "id": lambda row: short_id(app, row["sessionId"]),
             "state": state_of,
             "updated": lambda row: when(app, row.get("updatedAt") or row.get("createdAt")),
             "title": "displayName",
@@ -89,7 +85,7 @@ def show(ctx: typer.Context, session: Session) -> None:
                 request.get("action", {}).get("title") or request["kind"]
                 for request in row.get("pendingInteractions", [])
             ],
-            "model": "modelId",
+            "model": lambda row: plain_id(row.get("modelId", "")),
             "mode": "mode",
             "clients": lambda row: row["clientCount"] if is_live(row) else None,
             "workspace": "workspaceCwd",
@@ -128,7 +124,7 @@ def search(
         app.out.table(
             matches,
             {
-                "id": lambda match: _id_cell(app, match["session"]),
+                "id": lambda match: short_id(app, match["session"]["sessionId"]),
                 "updated": lambda match: when(app, match["session"].get("updatedAt")),
                 "title": lambda match: match["session"].get("displayName"),
                 "match": "snippet",

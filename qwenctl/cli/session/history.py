@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from qwenctl.cli.cells import counted, when
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.params import OutputFile, Session, Yes
-from qwenctl.cli.session.common import counted, found, resumed, when
+from qwenctl.cli.session.common import found, resumed
 from qwenctl.client.replies import parse_json
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import InputError

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from qwenctl.cli.cells import counted
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.params import Session
-from qwenctl.cli.session.common import counted, found
+from qwenctl.cli.session.common import found
 from qwenctl.client import sessions
 from qwenctl.errors import NotFound
 from qwenctl.flows import session_control

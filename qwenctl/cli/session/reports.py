@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from qwenctl.cli.cells import number
 from qwenctl.cli.context import app_of
 from qwenctl.cli.params import Session
 from qwenctl.cli.session.common import print_model_text, resumed
@@ -65,12 +66,16 @@ def context(
         report = sessions.context_usage(handle.conn, handle.id, detail=detail)
     usage = report["usage"]
     used, window = usage["totalTokens"], usage["contextWindowSize"]
-    lines = {"model": usage["modelName"], "window": window, "used": f"{used} ({used / window:.1%})"}
+    lines = {
+        "model": usage["modelName"],
+        "window": number(app, window),
+        "used": f"{number(app, used)} ({used / window:.1%})",
+    }
     for part, tokens in usage["breakdown"].items():
         if isinstance(tokens, int):
-            lines[re.sub("(?=[A-Z])", " ", part).lower()] = tokens
+            lines[re.sub("(?=[A-Z])", " ", part).lower()] = number(app, tokens)
             for item in usage.get(part, []):
-                lines[f"  {item.get('name') or item['path']}"] = item["tokens"]
+                lines[f"  {item.get('name') or item['path']}"] = number(app, item["tokens"])
     app.out.fields(report if app.options.json else lines, {label: label for label in lines})
 
 

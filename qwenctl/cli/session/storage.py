@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from qwenctl.cli.cells import counted
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.params import SESSION_HELP, Yes
-from qwenctl.cli.session.common import counted
 from qwenctl.flows import session_storage
+from qwenctl.flows.sessions import Row
 
 Sessions = Annotated[list[str], Argument(metavar="SESSION", help=SESSION_HELP)]
 Force = Annotated[bool, Option("--force", help="Even if that stops a running turn or background task.")]
@@ -53,6 +54,10 @@ def delete(ctx: typer.Context, sessions: Sessions, yes: Yes = False, force: Forc
     _apply(app_of(ctx), sessions, "delete", force=force, yes=yes)
 
 
+def _label(row: Row) -> str:
+    return f"{row['sessionId']} ({(row.get('displayName') or 'untitled')[:60]})"
+
+
 def _apply(
     app: App, names: list[str], action: session_storage.Action, *, force: bool = True, yes: bool = True
 ) -> None:
@@ -61,9 +66,7 @@ def _apply(
     conn = app.connect(start=True)
     with app.out.spinner("Finding the sessions"):
         rows = session_storage.find_all(conn, names)
-    labels = {
-        row["sessionId"]: f"{row['sessionId']} ({row.get('displayName', 'unused')[:60]})" for row in rows
-    }
+    labels = {row["sessionId"]: _label(row) for row in rows}
     what = f"session {labels[rows[0]['sessionId']]}" if len(rows) == 1 else counted(len(rows), "session")
     confirm(app, f"{action} {what}", yes=yes)
     with app.out.spinner(f"{action[:-1].capitalize()}ing {what}"):

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from qwenctl.cli.cells import counted, short_id, when
 from qwenctl.cli.context import app_of
 from qwenctl.cli.params import Session
-from qwenctl.cli.session.common import counted, found, print_model_text, resumed, when
+from qwenctl.cli.session.common import found, print_model_text, resumed
 from qwenctl.client import prompts
 from qwenctl.errors import Failed, InputError, TimedOut, Unsupported
 from qwenctl.flows import session_control
@@ -29,7 +30,7 @@ def queue(ctx: typer.Context, session: Session) -> None:
     app.out.table(
         pending,
         {
-            "id": "promptId",
+            "id": lambda row: short_id(app, row["promptId"]),
             "state": "state",
             "queued": lambda row: when(app, row["queuedAt"]),
             "prompt": "text",
@@ -43,7 +44,8 @@ def cancel(
     session: Session,
     everything: Annotated[bool, Option("--all", help="Also withdraw every queued prompt.")] = False,
     prompt: Annotated[
-        str | None, Option("--prompt", metavar="ID", help="Only this prompt, running or queued.")
+        str | None,
+        Option("--prompt", metavar="ID", help="Only this prompt, running or queued; a prefix will do."),
     ] = None,
 ) -> None:
     """Stop a session's running turn, whoever started it.

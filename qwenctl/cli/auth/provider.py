@@ -1,21 +1,19 @@
-"""`qwenctl auth`: the daemon's login to a model provider, and our bearer token for the daemon."""
+"""`login`, `status`, `providers` and `cancel`: the daemon's login to a model provider."""
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
-from typer.core import TyperGroup
 
-from qwenctl.cli import inputs, target
+from qwenctl.cli import target
+from qwenctl.cli.auth.secrets import read_secret, refuse_arguments
 from qwenctl.cli.context import App, app_of
 from qwenctl.client import auth
-from qwenctl.client.address import header_value, is_loopback
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
-from qwenctl.config import tokens
-from qwenctl.errors import AuthError, Failed, InputError, NotFound, QwenctlError
+from qwenctl.errors import AuthError, InputError, NotFound
 from qwenctl.flows import login as logins
 from qwenctl.flows.credentials import HOW_TO_ADD
 from qwenctl.flows.stop import Stop
@@ -23,25 +21,7 @@ from qwenctl.flows.stop import Stop
 if TYPE_CHECKING:
     from qwenctl.client.types import DeviceFlow
 
-_LONGEST_SECRET = 16 << 10
-_UNLOCK_TIMEOUT = 60.0
-# The parser would repeat a stray argument in its error, and here that is likely to be a secret.
-_KEEP_STRAY_ARGUMENTS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
-
-class _SecretiveGroup(TyperGroup):
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if args[0] not in self.commands:
-            raise InputError(f"`{ctx.command_path}` takes `set` or `clear`", code="bad_usage")
-        return super().resolve_command(ctx, args)
-
-
-commands = typer.Typer()
-token_commands = typer.Typer(cls=_SecretiveGroup, help="Keep the daemon's bearer token in the keyring.")
-commands.add_typer(token_commands, name="token")
-
-
-@commands.command(context_settings=_KEEP_STRAY_ARGUMENTS)
 def login(
     ctx: typer.Context,
     provider: Annotated[
@@ -76,7 +56,7 @@ def login(
       qwenctl auth login
     """
     app = app_of(ctx)
-    _refuse_arguments(ctx, "key")
+    refuse_arguments(ctx, "key")
     if not with_key and (base_url or model or protocol or provider not in (None, logins.DEVICE_PROVIDER)):
         hint = f"Add --with-key. Only {logins.DEVICE_PROVIDER} has a device flow."
         raise InputError("that login needs an API key", hint=hint)
@@ -86,7 +66,7 @@ def login(
         return
     chosen = logins.key_provider(conn, provider)
     url = logins.endpoint(chosen, base_url=base_url, model_ids=model or [], protocol=protocol)
-    key = _read_secret(app, "API key")
+    key = read_secret(app, "API key")
     with app.out.spinner("Saving the key"):
         saved = logins.save_key(conn, chosen, key, base_url=url, model_ids=model or [], protocol=protocol)
         current = logins.provider_in_use(conn)
@@ -141,7 +121,6 @@ def _model_text(current: Json | None) -> str:
     return f"{current.get('modelId')} from provider {current['authType']}" if current else "no provider"
 
 
-@commands.command()
 def status(ctx: typer.Context) -> None:
     """Show our token for the daemon, and the daemon's model provider.
 
@@ -159,24 +138,22 @@ def status(ctx: typer.Context) -> None:
         conn = target.in_workspace(app, chosen, conn)
     except AuthError as error:
         error.partial = {**report, "token": {"source": token.source, "accepted": False}}
-        error.message += f"; {token.origin}" if token.value else ""
-        raise
+        raise token.named_in(error) from None
     current = logins.provider_in_use(conn)
     app.out.fields(
         {**auth.status(conn), **report, "current": current},
         {
-            "Daemon": lambda _: f"{chosen.url} ({chosen.origin})",
-            "Daemon token": lambda _: f"accepted; {token.origin}" if token.value else "none needed",
-            "Model provider": lambda _: current["authType"] if current else "none",
-            "Model": lambda _: current and current.get("modelId"),
-            "Pending login": lambda row: [flow["providerId"] for flow in row["pendingDeviceFlows"]],
+            "daemon": lambda _: f"{chosen.url} ({chosen.origin})",
+            "daemon token": lambda _: token.acceptance,
+            "model provider": lambda _: current["authType"] if current else "none",
+            "model": lambda _: current and current.get("modelId"),
+            "pending login": lambda row: [flow["providerId"] for flow in row["pendingDeviceFlows"]],
         },
     )
     if not current:
         app.out.notice(HOW_TO_ADD)
 
 
-@commands.command()
 def providers(ctx: typer.Context) -> None:
     """List the providers that take an API key.
 
@@ -196,7 +173,6 @@ def providers(ctx: typer.Context) -> None:
     )
 
 
-@commands.command()
 def cancel(
     ctx: typer.Context,
     flow_id: Annotated[str | None, Argument(metavar="ID", help="Only this device flow.")] = None,
@@ -217,124 +193,3 @@ def cancel(
         auth.cancel_device_flow(conn, flow["deviceFlowId"])
     names = ", ".join(flow["providerId"] for flow in flows)
     app.out.result({"cancelled": flows}, f"Cancelled the login to {names}.")
-
-
-@commands.command()
-def logout(ctx: typer.Context) -> None:
-    """Remove the token that is saved for the daemon.
-
-    The daemon has no route that removes a model provider's credentials, so those stay.
-
-    Examples:
-      qwenctl auth logout
-    """
-    app = app_of(ctx)
-    url, was_there = _clear_token(app)
-    kept = (
-        "The daemon keeps its model credentials, and offers no way to remove them:"
-        " they are in ~/.qwen/settings.json and ~/.qwen/oauth_creds.json on its machine."
-    )
-    report = {"url": url, "removed": ["token"] if was_there else [], "kept": ["modelCredentials"]}
-    if not was_there:
-        message = f"nothing was removed: no token is saved for {url}"
-        raise Failed(message, hint=kept, code="nothing_to_remove", partial=report)
-    app.out.result(report, f"Removed the token for {url} from the keyring.\n{kept}")
-
-
-@token_commands.command("set", context_settings=_KEEP_STRAY_ARGUMENTS)
-def set_token(ctx: typer.Context) -> None:
-    """Save the daemon's bearer token, read from stdin or a hidden prompt.
-
-    It is sent only to the URL that it is saved for. A token that the daemon rejects is not saved.
-
-    Examples:
-      qwenctl auth token set --url https://build.example.com:4170 < token.txt
-      qwenctl auth token set -p build
-    """
-    app = app_of(ctx)
-    _refuse_arguments(ctx, "token")
-    if app.options.token:
-        raise InputError("the token is read from stdin or a hidden prompt, not from --token")
-    chosen = target.choose(app)
-    if chosen.managed:
-        hint = "Name another daemon with --url or --profile."
-        raise InputError(f"{chosen.origin} has a token of its own", hint=hint)
-    token = _read_secret(app, "token")
-    doubt = None
-    try:
-        with app.out.spinner("Trying the token"):
-            target.connection(app, chosen, target.Token(token)).capabilities()
-    except (AuthError, InputError) as error:
-        error.hint = "Nothing was saved."
-        raise
-    except QwenctlError as error:
-        doubt = f"It could not be tried: {error.message}."
-    with app.out.spinner("Waiting for the keyring"):
-        tokens.save(chosen.url, token, timeout=_keyring_timeout(app))
-    report = {"url": chosen.url, "saved": True, "verified": not doubt}
-    app.out.result(report, f"Saved the token for {chosen.url} in the keyring.")
-    if doubt:
-        app.out.notice(doubt)
-    if chosen.url.startswith("http:") and not is_loopback(chosen.url):
-        app.out.notice("The URL is not https, so the token crosses the network in clear.")
-    _mention_inherited_token(app)
-
-
-@token_commands.command("clear", context_settings=_KEEP_STRAY_ARGUMENTS)
-def clear_token(ctx: typer.Context) -> None:
-    """Remove the daemon's bearer token from the keyring, if it is there.
-
-    Examples:
-      qwenctl auth token clear -p build
-    """
-    app = app_of(ctx)
-    if ctx.args:
-        raise InputError("this takes no argument", hint="Name the daemon with --url or --profile.")
-    url, was_there = _clear_token(app)
-    text = f"Removed the token for {url} from the keyring." if was_there else f"No token is saved for {url}."
-    app.out.result({"url": url, "removed": was_there}, text)
-
-
-def _clear_token(app: App) -> tuple[str, bool]:
-    url = (target.configured(app) or target.default_target()).url
-    try:
-        with app.out.spinner("Waiting for the keyring"):
-            was_there = tokens.clear(url, timeout=_keyring_timeout(app))
-    except tokens.NoKeyring as error:
-        error.hint = "The token is still saved. Start and unlock the keyring, then try again."
-        raise
-    _mention_inherited_token(app)
-    return url, was_there
-
-
-def _mention_inherited_token(app: App) -> None:
-    if token := target.inherited_token():
-        app.out.notice(f"{token.source} is set in this shell, and commands still take their token from it.")
-
-
-def _keyring_timeout(app: App) -> float:
-    return target.timeout_or(app, _UNLOCK_TIMEOUT if inputs.can_ask(app) else tokens.USUAL_TIMEOUT)
-
-
-def _refuse_arguments(ctx: typer.Context, what: str) -> None:
-    if ctx.args:
-        raise InputError(
-            f"unexpected argument or option; it is not shown, since it may be the {what}",
-            hint=f"The {what} is read from stdin or a hidden prompt. See `{ctx.command_path} --help`.",
-            code="bad_usage",
-        )
-
-
-def _read_secret(app: App, what: str) -> str:
-    if os.isatty(0):
-        import getpass
-
-        try:
-            text = getpass.getpass(f"Paste the {what} (it is not shown): ")
-        except EOFError:
-            text = ""
-    else:
-        text = inputs.read_text(app, "-", limit=_LONGEST_SECRET)
-    if not (secret := header_value(what, text)):
-        raise InputError(f"the {what} is empty", hint="Pipe it to stdin, or run this on a terminal.")
-    return secret

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from qwenctl.client.session_handle import SessionHandle
 from tests.rig.daemon import CURRENT, OLDEST
 from tests.rig.mcp_server import McpServer
 from tests.rig.model import text_of, write_file
@@ -33,12 +34,19 @@ def oldest(start_own, tmp_path_factory):
     return start(start_own, tmp_path_factory.mktemp("mcp"), OLDEST)
 
 
-def statuses(qwenctl, **options):
-    return dict(line.split("\t")[:2] for line in qwenctl("mcp", "list", **options).ok().out.splitlines())
+@pytest.fixture
+def qwenctl(current, qwenctl_for):
+    """In the second workspace, so that one agent serves every test."""
+    command = qwenctl_for(current)
+    command.cwd = current.workspaces[1]
+    return command
 
 
-def test_an_idle_daemon_lists_the_truth(current, qwenctl_for):
-    qwenctl = qwenctl_for(current)
+def statuses(qwenctl):
+    return dict(line.split("\t")[:2] for line in qwenctl("mcp", "list").ok().out.splitlines())
+
+
+def test_an_idle_daemon_lists_the_truth(qwenctl):
     assert statuses(qwenctl) == {"bad": "error", "good": "ok", "off": "disabled"}
     everything = qwenctl("mcp", "tools").ok()
     assert everything.out == "greet\tSay hello\tgood\n" and "Left out bad" in everything.err
@@ -46,8 +54,8 @@ def test_an_idle_daemon_lists_the_truth(current, qwenctl_for):
     assert qwenctl("mcp", "tools", "bad").code == 1
 
 
-def test_restart_tries_every_server_and_reports_each(current, qwenctl_for):
-    qwenctl, good = qwenctl_for(current), current.servers["good"]
+def test_restart_tries_every_server_and_reports_each(current, qwenctl):
+    good = current.servers["good"]
     assert qwenctl("mcp", "restart", "good").ok().out.startswith("good\trestarted\t")
     starts = len(good.starts())
     ran = qwenctl("mcp", "restart", "bad", "off", "good", "--json")
@@ -60,16 +68,16 @@ def test_restart_tries_every_server_and_reports_each(current, qwenctl_for):
     assert "good\trestarted" in qwenctl("mcp", "restart", "--all").out
 
 
-def test_a_misspelt_name_writes_nothing(current, qwenctl_for):
-    qwenctl, settings = qwenctl_for(current), current.settings.read_text()
+def test_a_misspelt_name_writes_nothing(current, qwenctl):
+    settings = current.settings.read_text()
     for verb in ("tools", "resources", "restart", "enable", "disable", "approve", "remove"):
-        assert qwenctl("mcp", verb, "goood").code == 5
+        ran = qwenctl("mcp", verb, "goood")
+        assert ran.code == 5 and ("Did you mean good?" in ran.err or verb == "remove")
     assert current.settings.read_text() == settings
 
 
-def test_a_server_of_a_second_workspace_from_start_to_end(current, qwenctl_for, tmp_path):
-    qwenctl, server = qwenctl_for(current), McpServer(tmp_path / "extra")
-    qwenctl.cwd = current.workspaces[1]
+def test_a_server_of_a_second_workspace_from_start_to_end(current, qwenctl, tmp_path):
+    server = McpServer(tmp_path / "extra")
     add = ["mcp", "add", "extra", "--scope", "workspace", "-e", "GREETING=s3cret", "--json", "-v"]
     added = qwenctl(*add, "--", *server.command).ok()
     assert added.json["server"]["approvalState"] == "pending" and "s3cret" not in added.out + added.err
@@ -78,14 +86,17 @@ def test_a_server_of_a_second_workspace_from_start_to_end(current, qwenctl_for, 
     assert set(server.starts()) == {"s3cret"}
     assert qwenctl("mcp", "disable", "extra", "--json").json["server"]["status"] == "disabled"
     assert qwenctl("mcp", "enable", "extra", "--json").json["server"]["status"] == "ok"
-    assert "extra" not in statuses(qwenctl, cwd=current.workspace)
-    assert qwenctl("mcp", "remove", "extra").code == 2
-    qwenctl("mcp", "remove", "extra", "--yes").ok()
+    assert "extra" not in json.loads(current.settings.read_text())["mcpServers"]
+    assert not (current.workspace / ".qwen").exists()
+    hidden = qwenctl("mcp", "add", "extra", "--replace", "--scope", "user", "--", "false").ok()
+    assert "this workspace keeps its own extra" in hidden.out
+    assert qwenctl("mcp", "remove", "extra", "--scope", "user").code == 2
+    for scope in ("user", "workspace"):
+        qwenctl("mcp", "remove", "extra", "--scope", scope, "--yes").ok()
     assert "extra" not in statuses(qwenctl)
 
 
-def test_a_url_that_does_not_connect_is_saved_and_reported(current, qwenctl_for):
-    qwenctl = qwenctl_for(current)
+def test_a_url_that_does_not_connect_is_saved_and_reported(current, qwenctl):
     ran = qwenctl("mcp", "add", "web", qwenctl.dead_url, "-H", "Authorization: Bearer s3cret", "--json")
     assert (ran.code, ran.json["saved"]) == (1, True) and "s3cret" not in ran.out + ran.err
     saved = json.loads(current.settings.read_text())["mcpServers"]["web"]
@@ -93,17 +104,20 @@ def test_a_url_that_does_not_connect_is_saved_and_reported(current, qwenctl_for)
     qwenctl("mcp", "remove", "web", "--yes").ok()
 
 
-def test_the_oldest_daemon_adds_restarts_and_removes(oldest, qwenctl_for, tmp_path):
+def test_the_oldest_daemon_adds_restarts_and_removes(oldest, qwenctl_for, converse, tmp_path):
     qwenctl = qwenctl_for(oldest)
     qwenctl.cwd = oldest.workspaces[1]
     added = qwenctl("mcp", "add", "extra", "--", *McpServer(tmp_path / "extra").command).ok()
-    assert "and connected" in added.out
-    ran = qwenctl("mcp", "restart", "--all", "--json")
-    outcomes = {result["serverName"]: result["restarted"] for result in ran.json["results"]}
-    assert outcomes == {"bad": False, "good": True, "extra": True}
-    qwenctl("mcp", "remove", "extra", "--yes").ok()
-    assert statuses(qwenctl) == {"bad": "error", "good": "ok", "off": "disabled"}
-    assert not oldest.live_sessions()
+    assert "and connected" in added.out and not oldest.live_sessions()
+    session_id = converse(oldest, "hello", workspace=qwenctl.cwd)
+    with SessionHandle.resume(oldest.connect(workspace=str(qwenctl.cwd)), session_id):  # keeps a new agent
+        stats = qwenctl("session", "stats", session_id).ok().out
+        assert "model calls" in stats and "prompts\t0" not in stats  # the count went with the last agent
+        ran = qwenctl("mcp", "restart", "--all", "--json")
+        outcomes = {result["serverName"]: result["restarted"] for result in ran.json["results"]}
+        assert outcomes == {"bad": False, "good": True, "extra": True}
+        qwenctl("mcp", "remove", "extra", "--yes").ok()
+        assert statuses(qwenctl) == {"bad": "error", "good": "ok", "off": "disabled"}
 
 
 def writing(name, note):
@@ -119,9 +133,7 @@ def writing(name, note):
     return step
 
 
-def test_tasks_change_the_memory_of_a_second_workspace(current, qwenctl_for, model, monkeypatch):
-    qwenctl = qwenctl_for(current)
-    qwenctl.cwd = current.workspaces[1]
+def test_tasks_change_the_memory_of_a_second_workspace(current, qwenctl, model, monkeypatch):
     monkeypatch.setattr(model, "unscripted", writing("tabs", "We use tabs."))
     remembered = qwenctl("memory", "remember", "--scope", "project", input="We use tabs.").ok()
     note = Path(remembered.out.split()[-1])
@@ -138,8 +150,7 @@ def test_tasks_change_the_memory_of_a_second_workspace(current, qwenctl_for, mod
     assert "Nothing matched" in qwenctl("memory", "forget", "zebra", "--yes").ok().out
 
 
-def test_a_wait_that_times_out_names_the_task(current, qwenctl_for, model, monkeypatch, tmp_path):
-    qwenctl = qwenctl_for(current)
+def test_a_wait_that_times_out_names_the_task(qwenctl, model, monkeypatch, tmp_path):
     monkeypatch.setattr(model, "unscripted", lambda body: {"text": "No.", "gate": str(tmp_path / "gate")})
     late = qwenctl("memory", "remember", "x", "--timeout", 2, "--json")
     assert late.code == 124 and late.json["taskId"] in late.err

@@ -63,7 +63,7 @@ def test_twenty_parallel_writes_lose_nothing(user):
         (b'version = 1\n\n[profiles.a\nurl = "x"\n', "line 3"),
         (b'version = 1\ncurrent = "a', "line 2"),
         (b"\n# caf\xe9\n", "line 2"),
-        (b"[profiles.a]\nurl = 4\n", "profiles.a.url"),
+        (b"[profiles.a]\r\nurl = 4\r\n\r\n[other]", "`profiles.a.url` must be text in quotes (at line 2)"),
         (b"version = 2\n", "version 2"),
     ],
 )
@@ -124,7 +124,7 @@ def test_a_token_is_saved_used_and_removed(user, daemon):
     assert holders == ["keyring.json"]
 
     status = user("auth", "status", "-v").ok()
-    assert "Daemon token\taccepted; the token is from the keyring\nModel provider\topenai\n" in status.out
+    assert "daemon token\taccepted; the token is from the keyring\nmodel provider\topenai\n" in status.out
     assert daemon.token not in status.out + status.err
     loaded.unlink()
     user("auth", "status", env={"QWEN_SERVER_TOKEN": daemon.token}).ok()

@@ -7,9 +7,9 @@ from tests.rig.server import Server
 def test_status_capabilities_usage_wait_and_doctor(qwenctl_for, any_daemon):
     qwenctl = qwenctl_for(any_daemon)
     assert qwenctl("daemon", "wait", "--json").ok().json == {"url": any_daemon.url, "ready": True}
-    assert f"Process\t{any_daemon.process.pid}\n" in qwenctl("daemon", "status").ok().out
+    assert f"process\t{any_daemon.process.pid}\n" in qwenctl("daemon", "status").ok().out
     assert "session_create" in qwenctl("daemon", "capabilities").ok().out.splitlines()
-    assert "Range\tweek\nTokens\t" in qwenctl("daemon", "usage", "--range", "week").ok().out
+    assert "range\tweek\ntokens\t" in qwenctl("daemon", "usage", "--range", "week").ok().out
     before = any_daemon.live_sessions()
     report = qwenctl("doctor", "--json").ok().json
     names = [check["name"] for check in report["checks"]]
@@ -23,9 +23,10 @@ def test_failures_have_their_exit_code_and_fix(qwenctl, tmp_path):
     late = qwenctl("daemon", "wait", "--url", qwenctl.dead_url, "--timeout", "0.3")
     assert late.code == 124 and qwenctl.dead_url in late.err
 
-    rejected = qwenctl.on_terminal("doctor", "--token", "wrong")
-    assert rejected.wait() == 4 and "the token is from --token" in rejected.text
-    assert "qwenctl auth token set" in rejected.text
+    rejected = qwenctl.on_terminal("doctor", "--token", "wrong", columns=60)
+    assert rejected.wait() == 4 and max(map(len, rejected.text.split("\n")[-8:])) <= 60
+    said = " ".join(rejected.text.split())  # whole, if lines break only between words
+    assert "the token is from --token" in said and "qwenctl auth token set" in said
     no_keyring = {"QWEN_SERVER_TOKEN": None, "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
     down = qwenctl("doctor", "--url", qwenctl.dead_url, env=no_keyring)
     assert down.code == 3 and "model\tskipped" in down.out and "keyring\twarning" in down.out

@@ -72,7 +72,7 @@ def test_leaving_cancels_only_the_flow_that_we_started(daemons, qwenctl_for, tmp
     assert "Joining" in said and USER_CODE in said
     joiner.send_signal(signal.SIGINT)
     assert finish(joiner).code == 130
-    assert "Pending login\tqwen-oauth" in qwenctl("auth", "status").out
+    assert "pending login\tqwen-oauth" in qwenctl("auth", "status").out
 
     starter.type("\x03")
     assert starter.wait() == 130

@@ -46,18 +46,25 @@ def path_with(folder, **scripts):
     return str(folder)
 
 
-def test_parallel_first_prompts_share_one_daemon_that_stops_whole(local_user):
+def test_parallel_first_prompts_share_one_daemon_that_stops_whole(local_user, model):
     user = local_user
+    settings = user.home / ".qwen" / "settings.json"
+    kept = json.loads(settings.read_text())
+    settings.write_text(json.dumps({key: kept[key] for key in ("privacy", "general", "ui", "memory")}))
+    user.env |= {"OPENAI_API_KEY": "unused", "OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_MODEL": "of-ci"}
     user.env["QWEN_SERVER_TOKEN"] = "meant-for-another-daemon"
     assert user("prompt", "hi", "--no-start").code == 3
-    idle = user("daemon", "status")
-    assert idle.code == 3 and "daemon start" in idle.err and not records_of(user)
+    idle = user("doctor")
+    assert idle.code == 3 and "daemon start`, as a first prompt" in idle.out and not records_of(user)
 
     waiting = user.start("daemon", "wait")
     started = [user.start("prompt", script("hello"), cwd=user.cwd / "src") for _ in range(3)]
     runs = [finish(process).ok() for process in started]  # to the end of their pipes
     assert [ran.out for ran in runs] == ["hello\n"] * 3
     assert "".join(ran.err for ran in runs).count("Started a daemon") == 1
+    # The model is in no provider's list, since only the variables name it.
+    assert user("model", "list").ok().out.startswith("of-ci(openai)\tyes\t")
+    assert user("session", "model", "last", "of-ci").ok().out.endswith(" now uses of-ci(openai).\n")
 
     (path,) = records_of(user)
     record = json.loads(path.read_text())
@@ -69,7 +76,8 @@ def test_parallel_first_prompts_share_one_daemon_that_stops_whole(local_user):
     again, listed = user("daemon", "start", "--json").ok(), user("daemon", "list")
     assert again.json["started"] is False and record["url"] in listed.out
     user("auth", "status", "--url", record["url"], cwd=user.home).ok()
-    assert user("daemon", "status", cwd=user.home).code == 3
+    elsewhere = user("daemon", "status", cwd=user.home)
+    assert elsewhere.code == 3 and "daemon start" in elsewhere.err
     assert user("daemon", "start", "--idle-timeout", "1h").code == 1
 
     following = user.start("daemon", "logs", "--follow")
@@ -121,21 +129,6 @@ def test_it_stops_when_idle_and_not_while_anything_uses_it(local_user, tmp_path)
     assert "idle" in user("daemon", "logs", "-n", "1").out
 
 
-def test_a_killed_supervisor_leaves_no_daemon_and_its_record_harms_nobody(local_user):
-    user = local_user
-    user("daemon", "start").ok()
-    (supervisor,) = [pid for pid, command in processes_of(user).items() if "flows.supervisor" in command]
-    os.kill(supervisor, signal.SIGKILL)
-    eventually(lambda: not processes_of(user))
-
-    (path,) = records_of(user)
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as bystander:
-        path.write_text(json.dumps({**json.loads(path.read_text()), "pid": bystander.pid}))
-        assert "No managed daemon" in user("daemon", "stop").ok().out
-        assert user.dead_url in user("daemon", "status").err
-        assert bystander.poll() is None
-
-
 def test_the_default_daemon_serves_only_its_own_repository(local_user, daemon):
     user = local_user
     user.env |= {"QWENCTL_DEFAULT_URL": daemon.url, "QWEN_SERVER_TOKEN": daemon.token}
@@ -149,8 +142,24 @@ def test_the_default_daemon_serves_only_its_own_repository(local_user, daemon):
     assert user("daemon", "stop", "--url", daemon.url).code == 1
     assert not records_of(user)
 
-    assert "Started a daemon" in user("session", "list", "-w", user.cwd / "src", cwd=user.home).ok().err
-    assert user("daemon", "status", "--json").json["managed"]["project"] == str(user.cwd)
+
+def test_a_named_project_gets_a_daemon_that_goes_with_its_killed_supervisor(local_user, daemon):
+    user = local_user
+    default = {"QWENCTL_DEFAULT_URL": daemon.url, "QWEN_SERVER_TOKEN": daemon.token}
+    first = user("session", "list", "-w", user.cwd / "src", cwd=user.home, env=default).ok()
+    assert "Started a daemon" in first.err
+    assert user("daemon", "status", "--json", env=default).json["managed"]["project"] == str(user.cwd)
+
+    (supervisor,) = [pid for pid, command in processes_of(user).items() if "flows.supervisor" in command]
+    os.kill(supervisor, signal.SIGKILL)
+    eventually(lambda: not processes_of(user))
+
+    (path,) = records_of(user)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as bystander:
+        path.write_text(json.dumps({**json.loads(path.read_text()), "pid": bystander.pid}))
+        assert "No managed daemon" in user("daemon", "stop").ok().out
+        assert user.dead_url in user("daemon", "status").err
+        assert bystander.poll() is None
 
 
 @pytest.mark.parametrize(("args", "code"), [((), 130), (("--timeout", "3"), 124)])
@@ -208,4 +217,4 @@ def test_install_gets_the_tested_release_which_then_stands_in_for_a_broken_qwen(
 
     started = user("daemon", "start", "--json", env={"PATH": path_with(tmp_path / "bin", qwen="exit 1")}).ok()
     assert started.json["program"].startswith(str(user.home / "data")) and "did not start" in started.err
-    assert f"Version\t{TESTED_VERSION}\n" in user("daemon", "status").out
+    assert f"version\t{TESTED_VERSION}\n" in user("daemon", "status").out

@@ -1,25 +1,40 @@
 """Daemons whose settings these tests may change, and a user who stands in their second workspace."""
 
+import json
+
 import pytest
 
 from tests.rig.daemon import CURRENT, OLDEST
 
-SETTINGS = {"skills": {"disabled": ["loop"]}}
+
+def start(start_shared_daemon, entry, settings=None, env=None):
+    settings = {"skills": {"disabled": ["loop"]}, **(settings or {})}
+    daemon = start_shared_daemon(entry=entry, workspaces=("project", "second"), settings=settings, env=env)
+    # The second workspace is still cold, so its agent starts without this tool.
+    path = daemon.workspaces[1] / ".qwen" / "settings.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text('{\r\n// not "here"\r\n"tools": {"disabled": ["glob"]}, "$version": 4}')
+    return daemon
 
 
 @pytest.fixture(scope="session")
-def new(start_shared_daemon):
-    return start_shared_daemon(entry=CURRENT, workspaces=("project", "second"), settings=SETTINGS)
+def new(start_shared_daemon, tmp_path_factory):
+    """With folder trust on, and every folder of the tests trusted."""
+    trusted = tmp_path_factory.mktemp("trust") / "trustedFolders.json"
+    trusted.write_text(json.dumps({str(tmp_path_factory.getbasetemp()): "TRUST_FOLDER"}))
+    settings = {"security": {"folderTrust": {"enabled": True}}}
+    return start(start_shared_daemon, CURRENT, settings, {"QWEN_CODE_TRUSTED_FOLDERS_PATH": str(trusted)})
 
 
 @pytest.fixture(scope="session")
 def old(start_shared_daemon):
-    return start_shared_daemon(entry=OLDEST, workspaces=("project", "second"), settings=SETTINGS)
+    return start(start_shared_daemon, OLDEST)
 
 
-@pytest.fixture(params=["new", "old"])
+@pytest.fixture
 def served(request):
-    return request.getfixturevalue(request.param)
+    """The current release. Where the oldest behaves differently, a test's parameters name both."""
+    return request.getfixturevalue(getattr(request, "param", "new"))
 
 
 @pytest.fixture

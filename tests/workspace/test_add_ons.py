@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from qwenctl.client.session_handle import SessionHandle
 
 
@@ -11,6 +13,7 @@ def write_extension(folder, **fields):
     return folder
 
 
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_skills(run, served, tmp_path):
     folder = tmp_path / "any name"
     (folder / "data").mkdir(parents=True)
@@ -23,7 +26,7 @@ def test_skills(run, served, tmp_path):
         assert (installed / "data/blob").read_bytes() == b"\0\xff"
         again = run("skill", "install", shutil.make_archive(tmp_path / "notes", "zip", folder))
         assert again.code == 2 and "already installed" in again.err
-        run("skill", "disable", "notes").ok()
+        assert len(run("skill", "disable", "notes", "--json").ok().json["results"]) == 1
         assert "notes\tno\tworkspace\tTakes notes\n" in run("skill", "list").ok().out
         run("skill", "enable", "notes").ok()
         assert run("skill", "show", "notes", "--json").ok().json["status"] == "ok"

@@ -1,12 +1,14 @@
 import json
+import re
 
-from qwenctl.client import workspaces
+import pytest
+
 from qwenctl.client.session_handle import SessionHandle
 
 
 def saved(workspace):
     path = workspace / ".qwen" / "settings.json"
-    return json.loads(path.read_text()) if path.exists() else {}
+    return json.loads(re.sub("(?m)^ *//.*", "", path.read_text())) if path.exists() else {}
 
 
 def test_a_misspelt_name_is_not_found_and_writes_nothing(new, in_second):
@@ -26,13 +28,9 @@ def test_a_misspelt_name_is_not_found_and_writes_nothing(new, in_second):
     assert not (run.cwd / ".qwen/agents/never.md").exists()
 
 
-def test_a_tool_that_the_agent_started_without_is_listed_and_comes_back(served, qwenctl_for, tmp_path):
-    run = qwenctl_for(served)
-    run.cwd = tmp_path.resolve() / "cold"
-    (run.cwd / ".qwen").mkdir(parents=True)
-    (run.cwd / ".qwen/settings.json").write_text('{\r\n// not "here"\r\n"tools": {"disabled": ["glob"]}}')
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
+def test_a_tool_that_the_agent_started_without_is_listed_and_comes_back(run, served):
     conn = served.connect(workspace=str(run.cwd))
-    workspaces.add(conn, str(run.cwd))
 
     def states():
         return {row["name"]: row["enabled"] for row in run("tool", "list", "--json").ok().json}
@@ -44,7 +42,6 @@ def test_a_tool_that_the_agent_started_without_is_listed_and_comes_back(served, 
         assert states()["glob"]
     assert "enabled\tyes" in run("tool", "show", "edit").ok().out
     assert "tools" not in saved(served.workspace)
-    workspaces.remove(conn, force=True)
 
 
 def test_settings(run, served):
@@ -75,11 +72,12 @@ def test_agents(run, served):
     assert terminal.wait() == 0 and not (served.home / ".qwen/agents/ours.md").exists()
 
 
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_models(run, served):
-    sessions = served.live_sessions()
+    sessions, chats = served.live_sessions(), set(served.home.rglob("chats/*.jsonl"))
     run("model", "use", "scripted-too").ok()
     assert json.loads(served.settings.read_text())["model"]["name"] == "scripted-too"
-    assert served.live_sessions() <= sessions
+    assert served.live_sessions() <= sessions and set(served.home.rglob("chats/*.jsonl")) <= chats
     assert "scripted-too(openai)\tyes\t" in run("model", "list").ok().out
     assert run("model", "show", "--json").ok().json["baseModelId"] == "scripted-too"
     assert "only in its primary workspace" in run("model", "remove", "scripted", "--yes").err
@@ -99,13 +97,18 @@ def test_workspaces(run, served, tmp_path):
     assert run("workspace", "init", "--force", cwd=folder).code == 2
     assert (folder / "QWEN.md").read_text() == "precious"
     assert f"workspace\t{run.cwd}\nstate\ttrusted\n" in run("workspace", "trust").ok().out
+    asked = run("workspace", "trust", "--request", "untrusted", "--json")
+    assert (asked.code, asked.json["error"]["code"]) == (1, "operator_action_required")
     assert "QWEN_SERVER_TOKEN\tenv_var\tset\n" in run("workspace", "env").ok().out
     assert run("workspace", "remove", folder / "inside").code == 5
     assert run("workspace", "remove", "third", "--json").ok().json["persistedRegistrationRemoved"]
 
 
-def test_asking_for_trust_is_not_getting_it(start_daemon, in_second):
-    folder_trust = {"security": {"folderTrust": {"enabled": True}}}
-    run = in_second(start_daemon(workspaces=("project", "second"), settings=folder_trust))
-    asked = run("workspace", "trust", "--request", "untrusted", "--json")
-    assert (asked.code, asked.json["error"]["code"]) == (1, "operator_action_required")
+def test_the_old_daemon_has_the_routes_of_the_other_groups(old, in_second):
+    run = in_second(old)
+    run("setting", "set", "ui.hideTips", "on").ok()
+    assert saved(run.cwd)["ui"]["hideTips"] is True
+    run("agent", "create", "mine", "-d", "Reviews", "--prompt", "Find the bugs.").ok()
+    assert (run.cwd / ".qwen/agents/mine.md").exists()
+    assert "state\ttrusted\n" in run("workspace", "trust").ok().out
+    assert run("extension", "list", "--json").ok().json == []

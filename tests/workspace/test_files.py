@@ -1,12 +1,15 @@
 import os
 import random
 
+import pytest
+
 from tests.rig.command import finish
 
 MIXED_TEXT = "\ufeffone\r\ntwo\nthree é".encode()
 EVERY_BYTE = bytes(range(256))
 
 
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_any_bytes_go_up_and_come_back(run, served, tmp_path):
     for name, content in {"empty": b"", "a b&c=%41#?+é.txt": MIXED_TEXT, "-bin": EVERY_BYTE}.items():
         run("file", "put", "--", "-", name, input=content).ok()
@@ -17,6 +20,7 @@ def test_any_bytes_go_up_and_come_back(run, served, tmp_path):
     assert run("file", "cat", "./-bin").ok().stdout == EVERY_BYTE
 
 
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_nothing_is_overwritten_or_renamed_unasked(run, tmp_path):
     folder = run.cwd / "kept"
     folder.mkdir()
@@ -38,14 +42,14 @@ def test_nothing_is_overwritten_or_renamed_unasked(run, tmp_path):
 
 
 def test_a_big_file_shows_progress_and_arrives_whole(new, in_second, tmp_path):
-    run, content = in_second(new), random.Random(1).randbytes(20 << 20)
+    run, content = in_second(new), random.Random(1).randbytes(6 << 20)
     (tmp_path / "big").write_bytes(content)
     assert (
         run("file", "put", tmp_path / "big", "made/for/it/", "--json").ok().json["path"] == "made/for/it/big"
     )
     (tmp_path / "big").write_bytes(b"replace me")
     terminal = run.on_terminal("file", "get", "made/for/it/big", "-o", tmp_path / "big", "--force")
-    assert terminal.wait() == 0 and "/20.0 MiB" in terminal.text
+    assert terminal.wait() == 0 and "/6.0 MiB" in terminal.text
     assert (tmp_path / "big").read_bytes() == content
 
     # The pipe fills, which holds the download while the file is changed in place.

@@ -47,6 +47,7 @@ def repository(qwenctl_for, tmp_path):
     return make
 
 
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_git_applies_the_diff(served, repository, tmp_path):
     before = {"a b": "x\r\ny\r\n", "[i].txt": "1", "I.txt": "2\n", "gone": "old\n", "was empty": ""}
     run = repository(served, {**before, "moved": LONG, "same": "stays\n", 'é"\tq': "1\n", "void": ""})
@@ -69,7 +70,7 @@ def test_git_applies_the_diff(served, repository, tmp_path):
     assert (run("git", "diff", "I.txt").ok().out, run("git", "diff", "main").code) == ("", 5)
     status = run("git", "status", "--json").ok().json
     assert (status["branch"], status["untracked"]) == ("main", 2)
-    assert run("git", "log").ok().out.endswith("\tAda\tBegin\n")
+    assert run("git", "log").ok().out.endswith("Z\tAda\tBegin\n")
 
 
 def test_a_diff_with_gaps_names_them_and_still_applies(new, repository, tmp_path):

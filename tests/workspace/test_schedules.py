@@ -1,9 +1,13 @@
 import uuid
 
+import pytest
+
 from qwenctl.client import schedules
 from tests.rig.daemon import eventually
+from tests.rig.model import script
 
 
+@pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_a_schedule_from_adding_to_removing(run, served, model):
     prompt = f"Report {uuid.uuid4()}"
     task_id = run("schedule", "add", "0 9 1 1 *", "draft", "--name", "yearly").ok().out.strip()
@@ -21,11 +25,12 @@ def test_a_schedule_from_adding_to_removing(run, served, model):
 
 
 def test_a_fresh_session_for_each_run(new, old, in_second, model):
-    run, prompt = in_second(new), f"Report {uuid.uuid4()}"
+    run, prompt = in_second(new), script(answer := f"Report {uuid.uuid4()}")
     assert run("schedule", "add", "at nine", prompt).code == 2
     task = (
         run("schedule", "add", "0 9 1 1 *", prompt, "--once", "--model", "scripted-too", "--json").ok().json
     )
-    assert run("schedule", "run", task["id"]).ok().out.strip() != task["sessionId"]
-    assert eventually(lambda: model.heard(prompt))[0]["model"] == "scripted-too"
+    session_id = run("schedule", "run", task["id"]).ok().out.strip()
+    assert session_id != task["sessionId"] and run("wait", session_id).ok().out == f"{answer}\n"
+    assert model.heard(prompt)[0]["model"] == "scripted-too"
     assert "cannot give each run" in in_second(old)("schedule", "add", "0 9 1 1 *", prompt, "--fresh").err

@@ -33,6 +33,7 @@ def record_turn(daemon):
         session.prompt([{"type": "text", "text": script(*steps)}])
         with closing(session.events()) as events:
             for frame in events:
+                assert frame["type"] != "turn_error", frame
                 if frame["type"] == "permission_request":
                     session.vote(frame["data"]["requestId"], "proceed_once")
                 elif frame["type"] == "turn_complete":

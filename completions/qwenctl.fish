@@ -180,7 +180,7 @@ function __qwenctl_rows
             printf '%s\n' \
                 '#1|names session|' \
                 '--all|switch|Also withdraw every queued prompt' \
-                '--prompt|text|Only this prompt, running or queued'
+                '--prompt|text|Only this prompt, running or queued; a prefix will do'
         case 'qwenctl session steer'
             printf '%s\n' \
                 '#1|names session|' \

@@ -162,7 +162,7 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
         'qwenctl session cancel' = @(
             '#1|names session|'
             '--all|switch|Also withdraw every queued prompt'
-            '--prompt|text|Only this prompt, running or queued')
+            '--prompt|text|Only this prompt, running or queued; a prefix will do')
         'qwenctl session steer' = @(
             '#1|names session|'
             '#*|text|')

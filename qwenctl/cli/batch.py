@@ -87,7 +87,8 @@ def batch(
         return prompt_blocks(entry.prompt, [*file_attachments(entry.files), *common])
 
     entries = _read_jobs(app, file, blocks)
-    earlier = _earlier_results(file, output, entries, resume=resume, force=force)
+    is_resumed = _has_results(file, output, may_exist=resume or force) and resume
+    earlier = keep_completed(Path(output), entries, gate) if output and is_resumed else {}
     summary = _Summary(app, len(entries), earlier)
     if todo := [entry for entry in entries if str(entry.id) not in earlier]:
         conn = app.connect_for_long_work(Stop(), start=True)
@@ -128,16 +129,14 @@ def _read_jobs(app: App, file: str, blocks: Callable[[BatchJob], object]) -> lis
     return entries
 
 
-def _earlier_results(
-    file: str, output: str | None, entries: list[BatchJob], *, resume: bool, force: bool
-) -> dict[str, bool]:
+def _has_results(file: str, output: str | None, *, may_exist: bool) -> bool:
     if not (output and os.path.isfile(output) and os.path.getsize(output)):
-        return {}
+        return False
     if os.path.exists(file) and os.path.samefile(file, output):
         raise InputError(f"{output} is the file of jobs; the results need another")
-    if not (resume or force):
+    if not may_exist:
         raise InputError(f"{output} exists", hint="Add --resume to go on with it, or --force to replace it.")
-    return keep_completed(Path(output), entries) if resume else {}
+    return True
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from qwenctl.client import git
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import workspace_root
 from qwenctl.client.replies import Json
-from qwenctl.errors import Failed, InputError, NotFound, Unsupported
+from qwenctl.errors import Failed, InputError, NotFound
 from qwenctl.flows import patch
 from qwenctl.transcript.sanitize import printable
 
@@ -153,11 +153,8 @@ def log(
             f"the daemon does not accept the range {revisions!r}", hint="Write it as main..topic."
         )
     conn = app.connect()
-    # No feature announces these filters, so one that no daemon without them has stands for it.
-    if (revisions or search) and not conn.supports("workspace_runtime_stop"):
-        raise Unsupported(
-            "this daemon cannot filter the log", hint="Upgrade it, or leave out RANGE and --search."
-        )
+    if revisions or search:
+        conn.require_recent("filter the log", "Upgrade it, or leave out RANGE and --search.")
     limit = _USUAL_COMMITS if limit is None else limit
     commits: list[Json] = []
     has_more = True

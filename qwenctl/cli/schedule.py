@@ -13,7 +13,7 @@ from qwenctl.cli.params import Yes
 from qwenctl.client import schedules as routes
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
-from qwenctl.errors import InputError, Unsupported
+from qwenctl.errors import InputError
 from qwenctl.flows import models, schedules
 from qwenctl.flows.bad_input import refusals_as_bad_input
 
@@ -96,9 +96,8 @@ def add(
     prompt = _prompt(app, words)
     conn = app.connect()
     per_run = fresh or model is not None
-    # No feature announces this, so one that no daemon without it has stands for it.
-    if per_run and not conn.supports("workspace_runtime_stop"):
-        raise Unsupported("this daemon cannot give each run its own session or model", hint="Upgrade it.")
+    if per_run:
+        conn.require_recent("give each run its own session or model")
     with app.out.spinner("Scheduling"), refusals_as_bad_input():
         task = routes.create(
             conn,

@@ -6,7 +6,9 @@ from qwenctl.cli import turn_options as shared
 from qwenctl.cli.context import app_of
 from qwenctl.cli.params import Session
 from qwenctl.cli.turn_command import TurnCommand
+from qwenctl.client import sessions
 from qwenctl.client.session_handle import SessionHandle
+from qwenctl.flows.session_setup import ASKING_MODE
 from qwenctl.flows.sessions import holding, locate
 
 commands = typer.Typer()
@@ -43,5 +45,7 @@ def wait(
         conn, row = locate(app.connect_for_long_work(job.stop, start=True), session)
         with command.showing(), holding(lambda: SessionHandle.load(conn, row["sessionId"])) as handle:
             command.use(handle)
+            if job.gate and not handle.grant.get("attached"):  # a repair must not run in a looser mode
+                sessions.set_approval_mode(handle.conn, handle.id, mode=ASKING_MODE)
             job.wait(handle, prompt_id)
     command.view.conclude(job, None)

@@ -27,6 +27,7 @@ from qwenctl.errors import (
 )
 
 DEFAULT_TIMEOUT = 30.0
+STALLED = "stream_stalled"
 _CONNECT_TIMEOUT = 10.0
 _LONGEST_RETRYING = 60.0
 _RESENDS_WHEN_LOST = 4
@@ -81,6 +82,9 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
+    def timeout_or(self, usual: float) -> float:
+        return usual if self.timeout is None else self.timeout
+
     def with_client(self, client_id: str | None) -> Self:
         return self._copy(client_id=header_value("client id", client_id))
 
@@ -115,6 +119,11 @@ class Connection:
     def supports(self, feature: str) -> bool:
         return feature in self.capabilities()["features"]
 
+    def require_recent(self, purpose: str, hint: str = "Upgrade it.") -> None:
+        """For an ability that no feature announces: one that no daemon without it has stands in."""
+        if not self.supports("workspace_runtime_stop"):
+            raise Unsupported(f"this daemon cannot {purpose}", hint=hint)
+
     def require(self, feature: str, purpose: str) -> None:
         """Raise unless the daemon has `feature`. `purpose` completes "this daemon cannot ..."."""
         if not self.supports(feature):
@@ -145,7 +154,7 @@ class Connection:
         A request that the daemon turns away for now is sent again until the deadline. One whose reply is
         lost is sent again only if it is a GET or `idempotent`. Without `check` any status is returned as is.
         """
-        seconds = next(limit for limit in (timeout, self.timeout, usual_timeout) if limit is not None)
+        seconds = self.timeout_or(usual_timeout) if timeout is None else timeout
         started = time.monotonic()
         deadline = started + (seconds or math.inf)
         prepared = self._prepare(method, path, query, body, content, headers)
@@ -292,7 +301,10 @@ class Connection:
         error.args = (error.message,)
         error.hint = error.hint and self._redact(str(error.hint))
         error.retry_after = reply.retry_after()
-        if reply.status == 401 and not self._token:
+        if error.code == "token_required":
+            error.message = f"this daemon allows {reply.request} only when it is started with a token"
+            error.hint = "Restart it with QWEN_SERVER_TOKEN set, or upgrade it."
+        elif reply.status == 401 and not self._token:
             error.message = f"the daemon at {self.url} needs a token"
         return error
 
@@ -375,6 +387,7 @@ def _translated(url: str) -> Iterator[None]:
             raise Unreachable(f"TLS to {url} failed: {reason}", hint=hint, code="tls_error") from error
         if error.args and isinstance(error.args[0], urllib3.exceptions.MaxRetryError):
             route = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
-            hint = "Start one with `qwenctl daemon start`, or name another with --url."
+            hint = "Check that it runs there. With no URL configured, `qwenctl daemon start` starts one."
             raise Unreachable(f"no daemon answers at {url}{route}: {reason}", hint=hint) from error
-        raise ConnectionLost(f"the connection to {url} broke: {reason}") from error
+        code = STALLED if isinstance(error, urllib3.exceptions.ReadTimeoutError) else None
+        raise ConnectionLost(f"the connection to {url} broke: {reason}", code=code) from error

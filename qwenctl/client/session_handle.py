@@ -7,7 +7,7 @@ from typing import Any, Self
 from qwenctl.client import events, permissions, prompts, sessions
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
-from qwenctl.errors import InputError, NotFound, Unsupported
+from qwenctl.errors import InputError, NotFound
 
 # Whoever stops waiting for a session to open leaves it live, and a cold or busy agent can take this long.
 OPENING_SECONDS = 20.0
@@ -149,9 +149,7 @@ class SessionHandle:
 
 
 def require_session_only_models(conn: Connection) -> None:
-    """No feature announces this ability, so one that no daemon without it has stands for it."""
-    if not conn.supports("workspace_runtime_stop"):
-        raise Unsupported(
-            "this daemon cannot switch one session's model without changing your saved default",
-            hint="Add --save-default to accept that, or upgrade the daemon.",
-        )
+    conn.require_recent(
+        "switch one session's model without changing your saved default",
+        "Add --save-default to accept that, or upgrade the daemon.",
+    )

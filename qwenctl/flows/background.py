@@ -6,6 +6,7 @@ from qwenctl.client import sessions, tasks
 from qwenctl.client.replies import Json
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Unsupported
+from qwenctl.flows.turn_outcome import pending_ids
 
 
 def _running(session: SessionHandle, call_ids: Collection[str]) -> list[Json]:
@@ -24,7 +25,9 @@ def watch(session: SessionHandle, call_ids: Collection[str]) -> Callable[[], boo
             " it is done",
             hint="Upgrade the daemon, or ask the model to run its agents in the foreground.",
         )
-    session.conn.notify("Waiting for the turn's background agents.")
+    session.conn.notify(
+        "Waiting for background agents. They cannot ask, so only the session's mode allows their tools."
+    )
     quiet_checks = 0
 
     def is_done() -> bool:
@@ -40,5 +43,8 @@ def watch(session: SessionHandle, call_ids: Collection[str]) -> Callable[[], boo
 
 
 def cancel(session: SessionHandle, call_ids: Collection[str]) -> None:
+    # The model would be woken to hear of it. A cancel stops that too, but would also stop another's prompt.
+    if not pending_ids(session):
+        session.cancel()
     for task in _running(session, call_ids):
         tasks.cancel(session.conn, session.id, task["id"], kind=task["kind"])

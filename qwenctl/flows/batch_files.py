@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qwenctl.config.files import replacing
-from qwenctl.errors import InputError
-from qwenctl.flows.gate import strict_json
+from qwenctl.errors import CheckFailed, InputError
+from qwenctl.flows.gate import Gate, InvalidAnswer, strict_json
 from qwenctl.flows.job import COMPLETED
 
 MAX_JOBS_BYTES = 256 << 20
@@ -79,10 +79,10 @@ def _from_json(line: str, number: int) -> BatchJob:
     )
 
 
-def keep_completed(path: Path, jobs: list[BatchJob]) -> dict[str, bool]:
+def keep_completed(path: Path, jobs: list[BatchJob], gate: Gate | None) -> dict[str, bool]:
     """Drop from a results file the lines of the jobs that must run again.
 
-    Returns the ids of those that completed, each with whether its checks held.
+    Returns the ids of those that completed, each with whether it passes the present checks.
     """
     by_id = {str(job.id): job for job in jobs}
     completed = {}
@@ -97,9 +97,21 @@ def keep_completed(path: Path, jobs: list[BatchJob]) -> dict[str, bool]:
                     hint="Give the jobs ids of their own, remove that result, or write to another file.",
                 )
             if job:
-                completed[str(job.id)] = "error" not in result
+                completed[str(job.id)] = _passes(result, gate, path)
             kept.write(line + b"\n")
     return completed
+
+
+def _passes(result: dict[str, Any], gate: Gate | None, path: Path) -> bool:
+    try:
+        if gate:
+            gate.check(gate.extract(str(result.get("result")))[1])
+    except InvalidAnswer as problem:
+        hint = "Use the options of the earlier run, or write to another file."
+        raise InputError(f"{path} has a result for job {result['id']!r}, but {problem}", hint=hint) from None
+    except CheckFailed:
+        return False
+    return True
 
 
 def _results(path: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:

@@ -45,7 +45,7 @@ def finish(conn: Connection, accepted: Json) -> Json:
         operation = extensions.operation(conn, operation_id)
         return None if operation["status"] in _UNDER_WAY else operation
 
-    timeout = _LONGEST_OPERATION if conn.timeout is None else conn.timeout
+    timeout = conn.timeout_or(_LONGEST_OPERATION)
     operation = poll(probe, what="the daemon, which carries on with the extension", timeout=timeout)
     if operation["status"] == "waiting_for_input":
         question = operation["interaction"]

@@ -21,7 +21,7 @@ from qwenctl.flows.position import Position
 from qwenctl.flows.stop import Stop
 
 _CONNECTION_NOTICES = ("slow_client_warning", "client_evicted", "stream_error")
-_OPEN_TIMEOUT = 8.0
+_OPEN_TIMEOUT = 5.0
 # After this many connections without a frame, something on the way cannot carry the stream.
 _FRUITLESS_CONNECTIONS = 4
 

@@ -1,6 +1,7 @@
 """An answer as JSON that fits a schema, and checks on its values. The daemon has no structured output."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 from qwenctl.errors import CheckFailed, InputError
 
 REPAIRS = 2
-_FENCED = r"(?ms)^[ \t]*(`{3,}|~{3,})[^\n]*\n(.*?)\s*\1[ \t\r]*$"
+# A fence that ends the answer, after a few words at most. Amid more prose it may be just an example.
+_FENCED = r"(?s)(?:[^\n.!?`~{}]{0,60}[.!]?\s*\n)?[ \t]*(`{3,}|~{3,})[^\n]*\n(.*)\1"
 _PROBLEMS_SHOWN = 5
 _MISSING = object()
 
@@ -24,13 +26,15 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not JSON")
+def _finite(written: str) -> float:
+    if not math.isfinite(number := float(written)):
+        raise ValueError(f"{written} is not a finite number")
+    return number
 
 
 def strict_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_unique_keys, parse_constant=_refuse_constant)
+        return json.loads(text, object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -95,9 +99,9 @@ class Gate:
         return f"Your last message cannot be used: {problem}\n{self._instruction}"
 
     def extract(self, answer: str) -> tuple[str, Any]:
-        """The answer's JSON, as written and parsed. A single fenced block counts as the answer."""
-        fenced = re.findall(_FENCED, answer)
-        text = (fenced[0][1] if len(fenced) == 1 else answer).strip()
+        """The answer's JSON, as written and parsed."""
+        fenced = re.fullmatch(_FENCED, answer.strip())
+        text = (fenced[2] if fenced else answer).strip()
         try:
             value = strict_json(text)
             errors = list(self._validator.iter_errors(value)) if self._validator else []

@@ -55,7 +55,7 @@ def settled(conn: Connection) -> Servers:
             return None
         return {server["name"]: server for server in listing["servers"]}
 
-    timeout = mcp.CONNECT_TIMEOUT if conn.timeout is None else conn.timeout
+    timeout = conn.timeout_or(mcp.CONNECT_TIMEOUT)
     return poll(probe, what="the MCP servers to connect", timeout=timeout)
 
 

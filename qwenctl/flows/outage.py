@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from qwenctl.client.connection import Connection
+from qwenctl.client.connection import STALLED, Connection
 from qwenctl.client.replies import is_lost_in_transit, was_turned_away
 from qwenctl.errors import ConnectionLost, QwenctlError, TimedOut, Unreachable
 from qwenctl.flows.stop import Stop
@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 # Short enough that a prompt reports a dead daemon within 30 s.
 PATIENCE = 20.0
+_HEARTBEAT = 15.0  # a stall is noticed only after one has been missed, so that time counts too
 _NOTICE_AFTER = 1.0
 _LONGEST_PAUSE = 1.0
 
@@ -35,7 +36,7 @@ class Outage:
         is_passing = isinstance(error, Unreachable | TimedOut) or is_lost_in_transit(error)
         if not (is_passing or was_turned_away(error)):
             raise error
-        self._began = self._began or time.monotonic()
+        self._began = self._began or time.monotonic() - _HEARTBEAT * (error.code == STALLED)
         waited = time.monotonic() - self._began
         pause = error.retry_after or min(0.025 * 2 ** min(self.failures, 10), _LONGEST_PAUSE) * bool(
             self.failures

@@ -61,10 +61,12 @@ class Rule:
 
 def _path_matches(path: str, glob: str, conn: Connection) -> bool:
     """A relative glob matches only inside the workspace, and a link only if its target does too."""
-    root = workspace_root(conn).replace("\\", "/")
-    if path.startswith("~"):
+    root = workspace_root(conn)
+    is_posix = root.startswith("/")
+    if path.startswith("~") or (is_posix and "\\" in path):  # the daemon may read these otherwise than we do
         return False
-    joined = posixpath.join("" if _is_absolute(path) else root, path.replace("\\", "/"))
+    root, path = root.replace("\\", "/"), path.replace("\\", "/")
+    joined = posixpath.join("" if not is_posix and _is_absolute(path) else root, path)
     spellings = {posixpath.normpath(joined)}
     if is_loopback(conn.url):
         spellings.add(os.path.realpath(joined).replace("\\", "/"))

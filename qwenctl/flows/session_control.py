@@ -108,7 +108,7 @@ def cancel(conn: Connection, session_id: str, *, everything: bool, prompt_id: st
         poll(
             lambda: True if queue(conn, session_id) or not _is_running(conn, session_id) else None,
             what="the turn to stop",
-            timeout=DEFAULT_TIMEOUT if conn.timeout is None else conn.timeout,
+            timeout=conn.timeout_or(DEFAULT_TIMEOUT),
         )
     return {
         "sessionId": session_id,

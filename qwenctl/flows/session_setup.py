@@ -10,12 +10,14 @@ from qwenctl.client import runtime, sessions
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import is_lost_in_transit
 from qwenctl.client.session_handle import SessionHandle, require_session_only_models
-from qwenctl.errors import DaemonError, InputError, QwenctlError, TimedOut
+from qwenctl.errors import InputError, QwenctlError, TimedOut
 from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.sessions import holding, locate, parting, titled
+from qwenctl.flows.turn_outcome import pending_ids
 
 # The mode in which the daemon asks before every change, so that a policy decides.
 ASKING_MODE = "default"
+_MODES = ("plan", ASKING_MODE, "auto-edit", "auto")  # from the strictest; any other allows more
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ class SessionSetup:
             elif starting_mode and (row or self.shared):  # a saved session has forgotten its mode
                 sessions.set_approval_mode(session.conn, session.id, mode=starting_mode)
             if self.model:
-                _switch_model(session, self.model, self.save_default)
+                from qwenctl.flows.models import id_in_session
+
+                session.set_model(id_in_session(session, self.model), save_default=self.save_default)
             if self.title and not row:
                 session.rename(self.title)
             yield session
@@ -60,23 +64,37 @@ class SessionSetup:
     @contextmanager
     def _borrowed_mode(self, session: SessionHandle, restore: bool) -> Iterator[None]:
         """A live session's mode is its other clients' too, so it changes only on request and for our turn."""
-
-        def switch(mode: str) -> str:
-            return str(sessions.set_approval_mode(session.conn, session.id, mode=mode)["previous"])
-
-        if self.has_policy and not self.mode:
-            current = sessions.context(session.conn, session.id)["state"]["modes"]["currentModeId"]
-            if current not in (ASKING_MODE, "plan"):
-                raise InputError(
-                    f"another client holds this session in {current} mode, where tools run without asking",
-                    hint=f"Add --mode {ASKING_MODE} to let your policy decide, or --mode {current}.",
-                )
-        previous = self.mode and switch(self.mode)
-        if restore and previous and previous != self.mode:
-            with parting(session, lambda: switch(previous), f"put the session back in {previous} mode"):
-                yield
-        else:
+        if not (self.mode or self.has_policy):
             yield
+            return
+        current = sessions.context(session.conn, session.id)["state"]["modes"]["currentModeId"]
+        if not self.mode and _freedom(current) > _freedom(ASKING_MODE):
+            raise InputError(
+                f"another client holds this session in {current} mode, where tools run without asking",
+                hint=f"Add --mode {ASKING_MODE} to let your policy decide, or --mode {current}.",
+            )
+        wanted = self.mode or current
+        if wanted != current and pending_ids(session):
+            raise InputError(
+                f"a turn is running in {current} mode, and --mode {wanted} would change it for that turn too",
+                hint=f"Let it end first: qwenctl wait {session.id} --approve wait",
+            )
+
+        def put_back() -> None:
+            # A prompt that was queued meanwhile relies on the present mode to ask.
+            if _freedom(current) < _freedom(wanted) or not pending_ids(session):
+                sessions.set_approval_mode(session.conn, session.id, mode=current)
+
+        with ExitStack() as stack:
+            if wanted != current:
+                if restore:
+                    stack.enter_context(parting(session, put_back, f"put the session back in {current} mode"))
+                sessions.set_approval_mode(session.conn, session.id, mode=wanted)
+            yield
+
+
+def _freedom(mode: str) -> int:
+    return _MODES.index(mode) if mode in _MODES else len(_MODES)
 
 
 def _create(conn: Connection, mode: str | None) -> SessionHandle:
@@ -103,11 +121,3 @@ def _keep_agent_warm(conn: Connection) -> None:
 
     if conn.supports("workspace_runtime"):
         threading.Thread(target=ask, daemon=True).start()
-
-
-def _switch_model(session: SessionHandle, model: str, save_default: bool) -> None:
-    try:
-        session.set_model(model, save_default=save_default)
-    except DaemonError as error:
-        error.hint = error.hint or "`qwenctl model list` shows the models."
-        raise

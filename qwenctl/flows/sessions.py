@@ -116,6 +116,10 @@ def release(handle: SessionHandle) -> None:
         status = live_status(handle.conn, handle.id)
         if status is None or status.get("clientCount") or status.get("hasActivePrompt"):
             return
+        if status.get("hasRunningBackgroundTasks"):
+            if handle.conn.client_id:
+                handle.conn.notify(f"Background work goes on; see `qwenctl task list {handle.id}`.")
+            return
         time.sleep(pause)
         sessions.detach(handle.conn.with_client(None), handle.id)
 

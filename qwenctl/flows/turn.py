@@ -1,6 +1,6 @@
 """The turn runner: send a prompt or join one, see it to its end, and raise unless the work happened."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain
 from typing import TypeVar
@@ -65,10 +65,13 @@ class Turn:
         chosen = turn_outcome.choose_turn(session, snapshot, prompt_id)
         self.record = TurnRecord(chosen.prompt_id, self._listener)
         follower = Follower(session, Position(time=chosen.not_before), self._stop)
-        history = follower.catch_up(snapshot)
-        if not chosen.is_pending:
-            follower.finish()
-        self._follow(follower, history)
+
+        def history() -> Iterator[Frame]:
+            yield from follower.catch_up(snapshot)
+            if not (chosen.is_pending or self.record.end):  # no frame will end it
+                follower.finish()
+
+        self._follow(follower, history())
 
     def _send(self, blocks: list[Block]) -> None:
         self._may_be_running = True
@@ -126,6 +129,7 @@ class Turn:
         answer = self._patiently(lambda: final_answer(self._session, record))
         self._recorded_answer = answer.text
         turn_outcome.require_nothing_refused(record)
+        turn_outcome.require_an_answer(record)
         if answer.is_cut_short:
             hint = "The daemon stopped asking for more. Ask for less at a time, or raise the model's limit."
             raise Failed(

@@ -8,7 +8,7 @@ from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import ConnectionLost, Failed, NotFound, Refused
 from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.frames import SESSION_ENDS, Frame, part, prompt_id_of, starts_turn, time_of
-from qwenctl.flows.history import Snapshot, finished_turns
+from qwenctl.flows.history import Snapshot, finished_turns, saved_frames
 from qwenctl.flows.turn_record import UNANSWERED, UNAPPROVED, TurnRecord
 
 CANCELLED = "cancelled"
@@ -44,10 +44,16 @@ def choose_turn(session: SessionHandle, snapshot: Snapshot, prompt_id: str | Non
             if sent_id is None:
                 sent.pop(None, None)
             sent.setdefault(sent_id, time_of(frame))
+        elif frame.get("type") == "mid_turn_message_injected":  # queued like a prompt, but part of a turn
+            for message_id in part(frame, "data").get("messageIds", []):
+                sent.pop(message_id, None)
+        elif frame.get("type") == "session_rewound":
+            kept = set(map(prompt_id_of, saved_frames(session.conn, session.id)))
+            sent = {sent_id: time for sent_id, time in sent.items() if sent_id in kept}
     latest = max(sent.values(), default=0)
     # A prompt that was dropped from the queue left only its end behind.
     for end in session.grant.get("promptTerminals", []):
-        if end["promptId"] == prompt_id or end.get("at", 0) > latest:
+        if end.get("terminal") != "completed" and (end["promptId"] == prompt_id or end.get("at", 0) > latest):
             sent.setdefault(end["promptId"], end.get("at", 0))
     if not sent or (prompt_id and prompt_id not in sent):
         missing = f"prompt {prompt_id}" if prompt_id else "prompt yet"
@@ -103,6 +109,17 @@ def require_finished(record: TurnRecord, last_frame: Frame) -> None:
         raise Failed("the turn was cancelled", code=CANCELLED)
     if not ended_normally(end):
         raise Failed(f"the answer was cut short ({stop_reason(end)})", code="answer_cut_short")
+
+
+def require_an_answer(record: TurnRecord) -> None:
+    """Raise for a turn that the daemon calls finished although the model never got to answer."""
+    if record.follow_up_error:
+        error = Failed(f"the turn failed: {record.follow_up_error}", code="turn_failed")
+        raise explain_missing_credentials(error)
+    if record.background_agents - record.reported_agents or (record.has_follow_up and not record.answer):
+        raise Failed("the model never answered a background agent's report", code="outcome_unknown")
+    if record.usage and not (record.texts or record.tools):
+        raise Failed("the model gave no answer", code="empty_answer")
 
 
 def require_nothing_refused(record: TurnRecord) -> None:

@@ -25,6 +25,7 @@ USAGE_FIELDS = {
     "cachedTokens": "cachedReadTokens",
 }
 UNANSWERED, UNAPPROVED = "unanswered question", "plan not approved"
+_FOLLOW_UP_ERROR = "[notification error] "  # all that tells of a follow-up turn's failure
 _ANSWER_SOURCES = (None, "slash_command", "background_notification_response")
 # A denial by mode, rule or hook raises no request. Only these words tell it from an ordinary failure.
 _DENIAL = (
@@ -59,6 +60,8 @@ class TurnRecord:
         self.tools: dict[str, Tool] = {}
         self.usage: Counter[str] = Counter()
         self.background_agents: set[str] = set()
+        self.reported_agents: set[str] = set()
+        self.follow_up_error: str | None = None
         self.is_from_model = True  # as opposed to a slash command
         self.has_follow_up = False
         self.texts: list[str] = []
@@ -90,6 +93,8 @@ class TurnRecord:
         update, kind = update_of(frame), frame.get("type")
         meta, owner = part(update, "_meta"), prompt_id_of(frame)
         follow_up = part(meta, "backgroundTurn")
+        if reporting := part(meta, "backgroundTask").get("toolUseId"):
+            self.reported_agents.add(reporting)
         if follow_up.get("toolUseId") in self.background_agents:
             owner = follow_up.get("turnId")
             if owner not in self._own_ids:
@@ -117,7 +122,9 @@ class TurnRecord:
             if usage := part(meta, "usage"):
                 self.usage.update({ours: usage.get(theirs) or 0 for ours, theirs in USAGE_FIELDS.items()})
             text = text_of(update)
-            if text and not meta.get("parentToolCallId") and meta.get("source") in _ANSWER_SOURCES:
+            if self.has_follow_up and text.startswith(_FOLLOW_UP_ERROR):
+                self.follow_up_error = text.removeprefix(_FOLLOW_UP_ERROR)
+            elif text and not meta.get("parentToolCallId") and meta.get("source") in _ANSWER_SOURCES:
                 self.is_from_model = meta.get("source") != "slash_command"
                 self.texts.append(text)
                 self.listener.text(text)
@@ -142,9 +149,11 @@ class TurnRecord:
         ):  # without its input, a title is just the tool's name
             told["title"] = update.get("title")
         tool.update({key: value for key, value in told.items() if value})
-        if part(update, "rawOutput").get("status") == "background":
+        output = part(update, "rawOutput")
+        if "background" in (output.get("status"), output.get("executionMode")):
             self.background_agents.add(call_id)
         if update.get("status") == "failed":
+            self.background_agents.discard(call_id)
             said = next((text_of(item) for item in update.get("content") or [] if text_of(item)), "")
             if re.match(_DENIAL, said):
                 self._refused.setdefault(call_id, {**tool, "reason": said.split("\n")[0]})

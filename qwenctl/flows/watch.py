@@ -92,6 +92,8 @@ class SessionWatch:
             )
         elif self._since is not None:  # an id from before the session was last restored
             yield gap_frame("epoch_reset", after=self._since)
+        if self._since and not session.grant.get("attached"):
+            self._conn.notify("This session was saved, so --since counts the ids of its restored history.")
         self._live, self._since = False, None
         follower = self._follower = Follower(session, position, self._stop, patience=RESTART_PATIENCE)
         if position.epoch != snapshot.epoch:

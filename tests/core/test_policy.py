@@ -66,6 +66,7 @@ def test_rules_go_by_kind_name_and_real_path(tmp_path):
         "../a.py",
     )
     assert not any(edits("*", path) for path in outside)
+    assert not edits("*", f"{root.parent}/out\\..\\project\\a.py")
     assert Rule("Shell:pytest *").allows(request("execute", "renamed_tool", command="pytest"), conn)
     assert not Rule("shell:pytest *").allows(request("execute", "renamed_tool", command="pytester x"), conn)
     assert not Rule("shell").allows(request("edit", "write_file", file_path="a"), conn)

@@ -50,7 +50,7 @@ def test_each_client_gets_its_own_answer_and_withdraws_only_its_own(qwenctl_for,
     second = qwenctl.start("prompt", script("Two."), "-s", session_id, "--approve", "none", "--stream")
     eventually(lambda: queued() == 2)
     assert qwenctl("prompt", script("Three."), "-s", session_id, "--timeout", "1").code == 124
-    assert queued() == 2
+    assert (qwenctl("prompt", "Four", "-s", session_id, "--mode", "yolo").code, queued()) == (2, 2)
     gate.touch()
     assert (finish(first).ok().out, finish(second).ok().out) == ("One.\n", "Two.\n")
     assert any_daemon.is_left_clean()

@@ -78,6 +78,7 @@ def test_resume_runs_only_what_did_not_complete(qwenctl, daemon, tmp_path, gate,
     assert sorted(result["result"] for result in results(output)) == ["One.", "Three.", "Two."]
 
     before = output.read_bytes()
+    assert qwenctl("batch", jobs, "-o", output, "--resume", "--check", "a=1").code == 2
     jobs.write_text(f"A new first line\n{jobs.read_text()}")
     ran = qwenctl("batch", jobs, "-o", output, "--resume")
     assert (ran.code, "is not the job whose result" in ran.err, output.read_bytes()) == (2, True, before)

@@ -76,7 +76,16 @@ def test_values_compare_as_json_or_else_as_text():
 
 
 @pytest.mark.parametrize(
-    "answer", ['{"a": 1, "a": 2}', "NaN", "```\n1\n```\n```\n2\n```", '{"a": 1} or so', ""]
+    "answer",
+    [
+        '{"a": 1, "a": 2}',
+        "NaN",
+        "1e999",
+        'It fails. A pass would be:\n```\n{"a": 1}\n```',
+        "```\n1\n```\n```\n2\n```",
+        '{"a": 1} or so',
+        "",
+    ],
 )
 def test_an_ambiguous_answer_is_not_guessed_at(answer):
     with pytest.raises(InvalidAnswer):

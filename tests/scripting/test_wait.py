@@ -62,6 +62,18 @@ def test_wait_means_the_latest_prompt_even_a_withdrawn_one(qwenctl, daemon, gate
     assert qwenctl("wait", "last", "--prompt", "nonesuch").code == 5
 
 
+def test_wait_passes_over_steering_and_rewound_turns(qwenctl, daemon, gate):
+    with SessionHandle.create(daemon.connect(), approval_mode="yolo") as held:
+        running = qwenctl.start("prompt", "-s", held.id, script(shell("touch steered", gate=gate), "Kept."))
+        prompts.steer(held.conn, daemon.running_session(), message="Be brief")
+        gate.touch()
+        assert finish(running).ok().out == qwenctl("wait", held.id).ok().out == "Kept.\n"
+        qwenctl("prompt", "-s", held.id, script("Dropped.")).ok()
+        qwenctl("session", "rewind", held.id, "--yes").ok()
+        assert qwenctl("wait", held.id).ok().out == "Kept.\n"
+    assert qwenctl("wait", held.id).ok().out == "Kept.\n"
+
+
 def test_an_outcome_that_was_not_saved_is_not_success(qwenctl_for, old_daemon):
     qwenctl = qwenctl_for(old_daemon)
     qwenctl("prompt", script("Earlier.")).ok()

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from qwenctl.client import permissions, sessions
+from tests.rig.command import finish
 from tests.rig.daemon import eventually
 from tests.rig.model import question, script, shell, subagent, write_file
 
@@ -79,10 +80,29 @@ def test_the_answer_waits_for_background_agents(qwenctl_for, daemon, old_daemon)
     assert (old.code, "background agent" in old.err) == (1, True)
 
 
-def test_a_timeout_stops_background_agents(qwenctl, daemon):
-    steps = script(subagent({"sleep": 60}, background=True), "Started.", "Stopped.")
-    assert qwenctl("prompt", steps, "--allow", "agent", "--timeout", "4").code == 124
-    assert daemon.is_left_clean()
+def test_a_failure_after_a_background_agent_is_a_failure(qwenctl):
+    steps = script(subagent({"sleep": 1, "text": "Found it."}, background=True), "Started.", {"error": 400})
+    ran = qwenctl("prompt", steps, "--allow", "agent")
+    assert (ran.code, ran.out, "400" in ran.err, qwenctl("wait", "last").code) == (1, "", True, 1)
+
+
+def test_wait_waits_for_background_agents_too(qwenctl, daemon, gate):
+    steps = script(subagent({"text": "Found it.", "gate": gate}, background=True), "Started.", "The answer.")
+    session_id = qwenctl("prompt", steps, "--mode", "yolo", "--detach").ok().out.strip()
+    eventually(lambda: not sessions.status(daemon.connect(), session_id)["hasActivePrompt"], 60)
+    waiting = qwenctl.start("wait", session_id, "-v", bufsize=0)
+    assert any(b"Waiting for background" in line for line in waiting.stderr)
+    gate.touch()
+    assert (finish(waiting).ok().out, daemon.is_left_clean()) == ("The answer.\n", True)
+
+
+def test_a_signal_stops_background_agents_without_waking_the_model(qwenctl, daemon):
+    steps = script(subagent({"sleep": 60}, background=True), "Started.", shell("touch woken"), "Woken.")
+    process = qwenctl.start("prompt", steps, "--mode", "yolo", bufsize=0)
+    assert any(b"Waiting for background" in line for line in process.stderr)
+    process.terminate()
+    assert (finish(process).code, daemon.is_left_clean()) == (143, True)
+    assert (qwenctl("wait", "last").code, (daemon.workspace / "woken").exists()) == (1, False)
 
 
 def test_a_terminal_is_asked_even_when_stdin_is_a_pipe(qwenctl, daemon):

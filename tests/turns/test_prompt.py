@@ -80,6 +80,7 @@ def test_events_end_with_the_result_on_every_outcome(qwenctl):
     [
         ([script(shell("touch refused"), "Never.")], 6, "refused", "refused"),
         ([script({"error": 400})], 1, "failed", "turn_failed"),
+        ([script({"thought": "Hm."})], 1, "failed", "empty_answer"),
         ([script({"error": 401})], 1, "failed", "model_credentials_rejected"),
         (["hi", "--token", "wrong"], 4, "failed", "unauthorized"),
         (["hi", "--url", "DEAD"], 3, "failed", "unreachable"),

@@ -84,7 +84,7 @@ def test_model_leaves_the_settings_alone(qwenctl, daemon, model):
     qwenctl("prompt", f"after {marker}").ok()
     unknown = qwenctl("prompt", f"unknown {marker}", "--model", "nonesuch")
     assert [body["model"] for body in model.heard(marker)] == ["scripted", "scripted-too", "scripted"]
-    assert (unknown.code, "nonesuch" in unknown.err) == (1, True)
+    assert (unknown.code, "nonesuch" in unknown.err) == (5, True)
     assert daemon.settings.read_bytes() == settings
 
 

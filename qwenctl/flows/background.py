@@ -43,8 +43,14 @@ def watch(session: SessionHandle, call_ids: Collection[str]) -> Callable[[], boo
 
 
 def cancel(session: SessionHandle, call_ids: Collection[str]) -> None:
-    # The model would be woken to hear of it. A cancel stops that too, but would also stop another's prompt.
+    """Cancelling an agent wakes the model to hear of it, so prevent that where no other prompt suffers."""
     if not pending_ids(session):
+        if (
+            not session.grant.get("attached")
+            and sessions.status(session.conn, session.id)["clientCount"] == 1
+        ):
+            session.close()
+            return
         session.cancel()
     for task in _running(session, call_ids):
         tasks.cancel(session.conn, session.id, task["id"], kind=task["kind"])

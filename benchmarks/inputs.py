@@ -5,6 +5,7 @@ import os
 import re
 import uuid
 from contextlib import closing
+from functools import partial
 
 from qwenctl.client.session_handle import SessionHandle
 from tests.rig.model import script, shell, subagent, write_file
@@ -14,13 +15,14 @@ CODE = "".join(f"def step_{number}(value):\n    return value + {number}\n\n" for
 LAST_WORDS = "That is all"
 
 
-def in_chunks(text, size=14):
+def split(text, size):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
-def record_turn(daemon):
+def record_turn(daemon, chunk_size):
     """A turn with thoughts, prose, commands, an edit, a read, a subagent and their permission requests."""
-    path = daemon.workspace / "steps.py"
+    path = daemon.workspace / f"steps-{uuid.uuid4().hex[:6]}.py"
+    in_chunks = partial(split, size=chunk_size)
     steps = [
         shell("seq 1 30 | tee numbers.txt", thought=in_chunks(PROSE), chunks=in_chunks(PROSE)),
         write_file(path, CODE, chunks=in_chunks(PROSE)),

@@ -66,16 +66,25 @@ class Bench:
             inputs.copy_session(self.daemon, session_id, more)
             self.compare(f"List {total:,} sessions", commands, rounds=15, expected=session_id)
 
-    def frames(self, count=100_000, *, with_peers=True, formats=("events", "text", "markdown")):
-        path = inputs.write_frames(self.root / "frames.jsonl", inputs.record_turn(self.daemon), count)
+    def frames(self):
+        """Larger chunks leave more of the frames to tool calls, in which the SDK is quadratic."""
+        for chunk_size in (14, 50):
+            self._render(100_000, chunk_size, ("events", "text", "markdown"), with_peers=True)
+
+    def _render(self, count, chunk_size, formats, *, with_peers=False):
+        turn = inputs.record_turn(self.daemon, chunk_size)
+        path = inputs.write_frames(self.root / "frames.jsonl", turn, count)
+        calls = count * sum('"tool_call"' in json.dumps(frame) for frame in turn) // len(turn)
         for chosen in formats:
             commands = {"qwenctl": [QWENCTL, "render", path, "--format", chosen]}
             if with_peers and chosen == "events" and shutil.which("jq"):
                 commands["`jq -c .`"] = ["jq", "-c", ".", path]
             if with_peers:
                 commands["SDK script"] = [*SDK, chosen, path]
-            work = f"{count:,} frames ({path.stat().st_size >> 20} MB) to {chosen}"
-            self.compare(work, commands, rounds=5 if with_peers else 1, expected=inputs.LAST_WORDS)
+            work = (
+                f"{count:,} frames ({path.stat().st_size >> 20} MB, {round(calls, -2):,} calls) to {chosen}"
+            )
+            self.compare(work, commands, rounds=3 if with_peers else 1, expected=inputs.LAST_WORDS)
 
     def latency(self):
         """From the daemon's stamp on a frame, which is rounded down, to our line in a pipe."""
@@ -91,8 +100,8 @@ class Bench:
         print(f"| A frame to its line | qwenctl | {figures} | | |")
 
     def large(self):
-        self.frames(with_peers=False, formats=("plain", "html", "blocks"))
-        self.frames(1_000_000, with_peers=False)
+        self._render(100_000, 14, ("plain", "html", "blocks"))
+        self._render(1_000_000, 14, ("events", "text", "markdown"))
         (jobs := self.root / "jobs").touch()
         for count in (100, 1000):
             jobs.write_text("Hello\n" * count)
@@ -100,7 +109,7 @@ class Bench:
                 f"A batch of {count:,}", {"qwenctl": [QWENCTL, "batch", jobs]}, rounds=1, expected="ok"
             )
             assert self.daemon.is_left_clean()
-        answer = inputs.in_chunks((inputs.PROSE + inputs.CODE) * 1500, 1000)
+        answer = inputs.split((inputs.PROSE + inputs.CODE) * 1500, 1000)
         self.model.unscripted = lambda body: {"chunks": [*answer, inputs.LAST_WORDS]}
         commands = {"qwenctl": [QWENCTL, "prompt", "Hello"], "bare script": [*BARE, "prompt", "Hello"]}
         self.compare("A 1 MB answer", commands, rounds=3, expected=inputs.LAST_WORDS)

@@ -18,6 +18,15 @@ def read_saved_frames(file: BinaryIO, name: str) -> Iterator[Any]:
     data: list[str] = []
     number = 0
     for number, raw in enumerate(iter(partial(file.readline, MAX_FRAME_BYTES + 1), b""), 1):
+        if raw[-2:] == b"}\n":  # nearly every line; any other, or a faulty one, is looked at below
+            try:
+                value, end = _decode(line := raw.decode())
+            except (ValueError, RecursionError):
+                pass
+            else:
+                if end + 1 == len(line):
+                    yield value
+                    continue
         if len(raw) > MAX_FRAME_BYTES:
             raise too_large(f"{name}, line {number},", MAX_FRAME_BYTES)
         try:

@@ -5,6 +5,7 @@ A merge sets fields of the block and never changes a nested value, so a shallow 
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript.previews import result_preview, tool_preview
@@ -14,6 +15,9 @@ from qwenctl.transcript.values import Json, as_object, nonblank, pick, present, 
 if TYPE_CHECKING:
     from qwenctl.transcript.types import Block, BlockKind, UiEvent, Usage
 
+_AGENT_DELTAS = ("assistant.text.delta", "thought.text.delta")
+_NEEDED_TO_JOIN = {"type", "text", "eventId", "promptId"}
+_JOINABLE = {*_NEEDED_TO_JOIN, "serverTimestamp", "originatorClientId", "sessionId"}
 TEXT_KINDS: dict[str, BlockKind] = {
     "user.text.delta": "user",
     "assistant.text.delta": "assistant",
@@ -191,6 +195,31 @@ def is_same_record(previous: Block | UiEvent, event: UiEvent) -> bool:
     return previous.get("sourceRecordIds") == event.get("sourceRecordIds") and not is_other_prompt(
         previous.get("promptId"), event.get("promptId")
     )
+
+
+def joined_deltas(events: Iterable[UiEvent]) -> Iterator[UiEvent]:
+    """Join each run of agent deltas that differ only in text, time and a rising id. Its first stays alone."""
+    texts: list[str] = []
+    last: Any = None
+    for event in events:
+        if (
+            last is not None
+            and event["type"] == last["type"]
+            and event.keys() == last.keys()
+            and event["promptId"] == last["promptId"]
+            and event["eventId"] > last["eventId"]
+        ):
+            texts.append(event["text"])
+            last = event
+            continue
+        if texts:
+            yield {**last, "text": "".join(texts)}  # type: ignore[typeddict-item]
+            texts = []
+        yield event
+        is_plain = event["type"] in _AGENT_DELTAS and _NEEDED_TO_JOIN <= event.keys() <= _JOINABLE
+        last = event if is_plain else None
+    if texts:
+        yield {**last, "text": "".join(texts)}  # type: ignore[typeddict-item]
 
 
 def part_separator(before: str, part: str) -> str:

@@ -8,7 +8,7 @@ permissions are updated in place. Nothing is dropped, except by a rewind.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript import blocks
@@ -46,8 +46,15 @@ class Reducer:
         self._diagnostics: tuple[UiEvent, ...] = ()
 
     def apply(self, event: UiEvent) -> None:
-        if self._repeats.is_repeat(event):
-            return
+        if not self._repeats.is_repeat(event):
+            self._apply(event)
+
+    def apply_all(self, events: Iterable[UiEvent]) -> None:
+        """Like `apply` for each, but a run of plain deltas is joined first: most events are such."""
+        for event in blocks.joined_deltas(filterfalse(self._repeats.is_repeat, events)):
+            self._apply(event)
+
+    def _apply(self, event: UiEvent) -> None:
         if "eventId" in event and (self._last_event_id is None or event["eventId"] > self._last_event_id):
             self._last_event_id = event["eventId"]
         if handle := _HANDLERS.get(event["type"]):
@@ -361,7 +368,6 @@ _HANDLERS: dict[str, Callable[[Reducer, UiEvent], None]] = {
 def reduce(events: Iterable[UiEvent]) -> Transcript:
     """The transcript that these events make."""
     reducer = Reducer()
-    for event in events:
-        reducer.apply(event)
+    reducer.apply_all(events)
     reducer.settle_usage()
     return reducer.snapshot()

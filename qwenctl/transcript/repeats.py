@@ -33,13 +33,8 @@ class RepeatFilter:
         # A daemon may stamp a frame as it sends it, and a prompt's id is unique without the time.
         moment = event.get("promptId") or event.get("serverTimestamp")
         if event["type"] in _DELTAS:
-            speaker = (
-                event["type"],
-                event.get("parentToolCallId"),
-                event.get("segmentId"),
-                event.get("sessionId"),
-            )
-            fingerprint = hash((event["eventId"], moment, speaker, event["text"]))
+            speaker = event.get("parentToolCallId"), event.get("segmentId"), event.get("sessionId")
+            fingerprint = hash((event["eventId"], moment, event["type"], event["text"], speaker))
         else:
             content: Any = event.copy()
             content["serverTimestamp"] = moment

@@ -79,8 +79,7 @@ def _user_chunk(update: Json, data: Json, base: Json) -> list[UiEvent]:
 
 
 def _delta(type: UiEventType, update: Json, base: Any) -> list[UiEvent]:
-    text = _text(update)
-    if not text:
+    if not (text := _text(update)):
         return []
     base["type"], base["text"] = type, text
     if "_meta" in update and (meta := _public_meta(update)):

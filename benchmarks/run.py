@@ -1,26 +1,35 @@
 """`make bench`: qwenctl beside its peers, on the real daemon with an instant model.
 
-Name sections to run only those: python -m benchmarks.run prompt frames. `large` runs only when named.
+Name sections to run only those: python -m benchmarks.run prompt frames.
+`large`, `jobs` and `commands` run only when named.
 """
 
 import json
 import shlex
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.timing import compare, report
-from tests.rig.command import QWENCTL, Qwenctl, finish
+from benchmarks.timing import Figure, compare, report, run_once
+from tests.rig.command import MEASURE, QWENCTL, Qwenctl, finish
 from tests.rig.daemon import CURRENT, Daemon, offline_env
 from tests.rig.model import Model, script
 
 PEERS = Path(__file__).parent / "peers"
 BARE = [sys.executable, PEERS / "bare.py"]
 SDK = ["node", PEERS / "sdk.mjs"]
+ON_A_TERMINAL = [
+    "env",
+    "TERM=xterm",
+    sys.executable,
+    "-c",
+    "import pty, sys; exit(pty.spawn(sys.argv[1:]) > 0)",
+]
 QWEN = ["node", CURRENT]
 
 
@@ -102,17 +111,47 @@ class Bench:
     def large(self):
         self._render(100_000, 14, ("plain", "html", "blocks"))
         self._render(1_000_000, 14, ("events", "text", "markdown"))
-        (jobs := self.root / "jobs").touch()
-        for count in (100, 1000):
-            jobs.write_text("Hello\n" * count)
-            self.compare(
-                f"A batch of {count:,}", {"qwenctl": [QWENCTL, "batch", jobs]}, rounds=1, expected="ok"
-            )
-            assert self.daemon.is_left_clean()
-        answer = inputs.split((inputs.PROSE + inputs.CODE) * 1500, 1000)
+        answer = inputs.split((inputs.PROSE + inputs.CODE) * 1700, 1000)
         self.model.unscripted = lambda body: {"chunks": [*answer, inputs.LAST_WORDS]}
-        commands = {"qwenctl": [QWENCTL, "prompt", "Hello"], "bare script": [*BARE, "prompt", "Hello"]}
+        commands = {
+            "qwenctl": [QWENCTL, "prompt", "Hello"],
+            "bare script": [*BARE, "prompt", "Hello"],
+            "qwenctl on a terminal": [*ON_A_TERMINAL, QWENCTL, "prompt", "Hello"],
+        }
         self.compare("A 1 MB answer", commands, rounds=3, expected=inputs.LAST_WORDS)
+        self.model.unscripted = lambda body: "ok"
+
+    def jobs(self):
+        for count in (100, 1000):
+            (jobs := self.root / "jobs").write_text("Hello\n" * count)
+            started = time.perf_counter()
+            command = [*MEASURE, QWENCTL, "batch", jobs]
+            megabytes = float(run_once(command, f'"id":{count},', env=self.env)[1].split()[-1])
+            report(f"A batch of {count:,}", {"qwenctl": Figure(time.perf_counter() - started, megabytes)})
+            assert self.daemon.is_left_clean()
+
+    def commands(self):
+        """Each group's usual command, in a workspace with 1,000 saved sessions. The oldest is looked for."""
+        subprocess.run(["git", "init", "-q"], cwd=self.daemon.workspace, check=True)
+        session_id = self.qwenctl("prompt", "Hello", "--name", "Named", "--json").ok().json["sessionId"]
+        inputs.copy_session(self.daemon, session_id, 999)
+        oldest = self.qwenctl("session", "list", "--json").ok().json[-1]["sessionId"]
+        lists = "workspace model agent tool skill setting file extension schedule mcp permission profile"
+        lines = [
+            *("--version", "--help", "doctor", "daemon status", "auth status", "git status", "api /health"),
+            *(f"{group} list" for group in lists.split()),
+            *(
+                "prompt -c Hello",
+                "wait last",
+                "transcript last",
+                "events last --no-follow",
+                "session stats last",
+            ),
+            *("session search Hello --limit 10", "transcript OLDEST", "transcript PREFIX"),
+        ]
+        for line in lines:
+            command = [QWENCTL, *line.replace("OLDEST", oldest).replace("PREFIX", oldest[:8]).split()]
+            self.compare(f"`{line}`", {"qwenctl": command}, rounds=3, expected="")
 
 
 def main(sections):

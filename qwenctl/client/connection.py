@@ -227,7 +227,12 @@ class Connection:
         }
         # With any `auth`, even one that does nothing, an injected session never reads .netrc.
         request = requests.Request(
-            method, self.url + path, {**sent, **(headers or {})}, data=content, params=params, auth=_as_it_is
+            method,
+            self.url + path,
+            {name: value for name, value in {**sent, **(headers or {})}.items() if value},
+            data=content,
+            params=params,
+            auth=_as_it_is,
         )
         try:
             return self._http.prepare_request(request)

@@ -77,7 +77,7 @@ class Job:
 
     @property
     def streamed_a_discarded_attempt(self) -> bool:
-        return any(turn.answer != turn.record.answer for turn in self._turns)
+        return any(turn.streamed_a_discarded_attempt for turn in self._turns)
 
     def report(self, error: BaseException | None = None) -> dict[str, Any]:
         """The object that `--json` prints."""

@@ -38,11 +38,16 @@ class Turn:
         self._recorded_answer: str | None = None
         self._has_gap = False
         self._heard = ""
+        self._has_repeated = False
         self._may_be_running = False
 
     @property
     def answer(self) -> str:
         return self.record.answer if self._recorded_answer is None else self._recorded_answer
+
+    @property
+    def streamed_a_discarded_attempt(self) -> bool:
+        return self._has_repeated or self.answer != self.record.answer
 
     def run(self, blocks: list[Block], *, follow: bool = True) -> None:
         """Send a prompt. If this raises, the prompt is withdrawn."""
@@ -173,7 +178,8 @@ class Turn:
         for frame in frames:
             self.record.add({**frame, "promptId": partial.prompt_id})
         self.record.end = partial.end
-        rest = "".join(self.record.texts).removeprefix(self._heard)
+        whole = "".join(self.record.texts)
+        rest, self._has_repeated = whole.removeprefix(self._heard), not whole.startswith(self._heard)
         update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": rest}}
         self._listener.text(rest)
         self._listener.frame(

@@ -1,5 +1,6 @@
 """The examples in the README and the manual really run."""
 
+import os
 import re
 import subprocess
 import sys
@@ -128,3 +129,16 @@ def test_the_readme_lists_every_page_and_no_link_is_dead():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
         assert [target for target in targets if not (page.parent / target).exists()] == [], page
+
+
+def test_the_demo():
+    env = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
+    ran = subprocess.run(
+        [sys.executable, "-m", "tests.rig.demo"], cwd=ROOT, env=env, capture_output=True, text=True
+    )
+    assert (ran.returncode, "Using a scripted model" in ran.stderr, "✓ ReadFile" in ran.stderr) == (
+        0,
+        True,
+        True,
+    )
+    assert ran.stdout.endswith("- Handle empty input\n- Document the exit codes\n")

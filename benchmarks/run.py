@@ -55,13 +55,14 @@ class Bench:
         self.compare("One prompt", commands, rounds=15, expected="ok")
 
     def batch(self):
-        (jobs := self.root / "jobs").write_text("Hello\n" * 24)
+        (jobs := self.root / "jobs").write_text("Hello\n" * 12)
         each = shlex.join(map(str, [*QWEN, "-p"]))
         commands = {
             "qwenctl": [QWENCTL, "batch", jobs, "-j", "4"],
+            "bare script": [*BARE, "batch", jobs],
             "`qwen -p`": ["sh", "-c", f"xargs -P 4 -n 1 {each} < {shlex.quote(str(jobs))}"],
         }
-        self.compare("24 prompts, 4 at a time", commands, rounds=3, expected="ok")
+        self.compare("12 prompts, 4 at a time", commands, rounds=5, expected="ok")
 
     def sessions(self):
         workspace = self.daemon.workspaces[1]

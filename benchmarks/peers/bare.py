@@ -9,12 +9,25 @@ import typer
 
 app = typer.Typer()
 url = os.environ["QWEN_DAEMON_URL"]
-http = requests.Session()
-http.headers["Authorization"] = f"Bearer {os.environ['QWEN_SERVER_TOKEN']}"
+
+
+def connect():
+    http = requests.Session()
+    http.headers["Authorization"] = f"Bearer {os.environ['QWEN_SERVER_TOKEN']}"
+    return http
+
+
+@app.command()
+def batch(path: str):
+    from concurrent.futures import ThreadPoolExecutor
+
+    with open(path) as lines, ThreadPoolExecutor(4) as pool:
+        list(pool.map(prompt, lines))
 
 
 @app.command()
 def prompt(text: str):
+    http = connect()
     session = http.post(f"{url}/session", json={"sessionScope": "thread"}).json()
     base, http.headers["X-Qwen-Client-Id"] = f"{url}/session/{session['sessionId']}", session["clientId"]
     sent = http.post(f"{base}/prompt", json={"prompt": [{"type": "text", "text": text}]}).json()
@@ -32,7 +45,7 @@ def prompt(text: str):
 
 @app.command("list")
 def list_(workspace: str):
-    rows, page = [], {"nextCursor": None}
+    http, rows, page = connect(), [], {"nextCursor": None}
     while "nextCursor" in page:
         query = {"size": 100, "cursor": page["nextCursor"]}
         page = http.get(f"{url}/workspace/{quote(workspace, safe='')}/sessions", params=query).json()

@@ -51,4 +51,11 @@ def render(
     source.before_read = app.out.flush
     with io.BufferedReader(source, 1 << 18) as reader:
         frames = read_saved_frames(reader, name)
-        write_transcript(app, frames, format, output, title=os.path.basename(name), debug=debug)
+        write_transcript(
+            app,
+            frames,
+            format,
+            output,
+            title="Transcript" if file == "-" else os.path.basename(file),
+            debug=debug,
+        )

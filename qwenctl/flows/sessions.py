@@ -125,14 +125,6 @@ def release(handle: SessionHandle) -> None:
 
 
 @contextmanager
-def attached(conn: Connection, name: str) -> Iterator[SessionHandle]:
-    """The named session, live for the length of the block."""
-    conn, row = locate(conn, name)
-    with holding(lambda: SessionHandle.resume(conn, row["sessionId"])) as handle:
-        yield handle
-
-
-@contextmanager
 def parting(handle: SessionHandle, undo: Callable[[], object], purpose: str) -> Iterator[None]:
     """Call `undo` after the block. Its failure is a notice, so that it never hides the block's outcome."""
     is_lost = False

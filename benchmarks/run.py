@@ -1,7 +1,7 @@
 """`make bench`: qwenctl beside its peers, on the real daemon with an instant model.
 
 Name sections to run only those: python -m benchmarks.run prompt frames.
-`large`, `jobs` and `commands` run only when named.
+`long_batch`, `large`, `jobs` and `commands` run only when named.
 """
 
 import json
@@ -54,15 +54,18 @@ class Bench:
         }
         self.compare("One prompt", commands, rounds=15, expected="ok")
 
-    def batch(self):
-        (jobs := self.root / "jobs").write_text("Hello\n" * 12)
+    def batch(self, count=12, rounds=5):
+        (jobs := self.root / "jobs").write_text("Hello\n" * count)
         each = shlex.join(map(str, [*QWEN, "-p"]))
         commands = {
             "qwenctl": [QWENCTL, "batch", jobs, "-j", "4"],
             "bare script": [*BARE, "batch", jobs],
             "`qwen -p`": ["sh", "-c", f"xargs -P 4 -n 1 {each} < {shlex.quote(str(jobs))}"],
         }
-        self.compare("12 prompts, 4 at a time", commands, rounds=5, expected="ok")
+        self.compare(f"{count} prompts, 4 at a time", commands, rounds=rounds, expected="ok")
+
+    def long_batch(self):
+        self.batch(60, rounds=1)
 
     def sessions(self):
         workspace = self.daemon.workspaces[1]

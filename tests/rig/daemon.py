@@ -39,7 +39,8 @@ def write_home(home, model_url, settings=None, models=MODELS):
         "security": {"auth": {"selectedType": "openai"}},
         "model": {"name": models[0]},
         "modelProviders": {"openai": providers},
-        "tools": {"approvalMode": "default"},
+        # On a pseudo-terminal, the daemon now and then kills a quick command with SIGHUP.
+        "tools": {"approvalMode": "default", "shell": {"enableInteractiveShell": False}},
         "ui": {"enableFollowupSuggestions": False},
         "memory": {"enableManagedAutoDream": False, "enableManagedAutoMemory": False},
     }

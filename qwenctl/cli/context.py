@@ -26,6 +26,7 @@ class App:
         # How a failure is printed: the fields beside `error`, and whether it is one more line of a stream.
         self.failure_fields: dict[str, Any] = {}
         self.json_lines = False
+        self.ended_by: BaseException | None = None
 
     def connect(self, *, start: bool = False) -> "Connection":
         """The chosen daemon and workspace. With `start`, a managed daemon stands in for a missing one."""

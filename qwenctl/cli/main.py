@@ -2,6 +2,7 @@
 
 import os
 import signal
+import weakref
 from contextlib import suppress
 from itertools import takewhile
 
@@ -11,8 +12,7 @@ from qwenctl.errors import QwenctlError, describe
 from qwenctl.flows.stop import SIGNAL_GRACE, STOP_SIGNALS, Interrupted, after, signals_held
 
 
-def run(args: list[str]) -> int:
-    app = App()
+def run(app: App, args: list[str]) -> int:
     # Known before parsing, so that a usage error is JSON too.
     app.options.json = "--json" in takewhile("--".__ne__, args)
     try:
@@ -22,6 +22,7 @@ def run(args: list[str]) -> int:
         code = tree.dispatch(app, args)
         app.out.flush()
     except BaseException as error:
+        app.ended_by = error  # an interruption that is let go of counts as dropped
         code = exit_code(error)
         if code != CLOSED_PIPE:
             with suppress(OSError, QwenctlError, KeyboardInterrupt):
@@ -49,10 +50,20 @@ def _raise_on_signals() -> None:
     """The first signal unwinds the command. Further ones only limit how long its clean-up may take."""
     received: list[int] = []
 
+    def interruption(number: int) -> Interrupted:
+        # A finalizer, such as that of an HTTP response, drops any exception raised in it without a word.
+        error = Interrupted(number)
+        weakref.finalize(error, after, 0.01, lambda: send_again(number))
+        return error
+
+    def send_again(number: int) -> None:
+        received.clear()
+        os.kill(os.getpid(), number)
+
     def handle(number: int, _: object) -> None:
         received.append(number)
         if len(received) == 1:
-            raise Interrupted(number)
+            raise interruption(number)
         after(SIGNAL_GRACE, lambda: os._exit(128 + received[0]))
 
     for number in STOP_SIGNALS:

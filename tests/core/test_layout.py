@@ -117,3 +117,24 @@ def test_bad_usage_is_exit_2_and_json_on_request(qwenctl_for):
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
+
+
+def test_a_signal_that_lands_in_a_finalizer_is_not_lost():
+    program = """
+import io, signal, time
+from qwenctl.__main__ import main
+from qwenctl.cli import tree
+
+class Response(io.IOBase):
+    def close(self):
+        signal.raise_signal(signal.SIGTERM)
+
+def dispatch(app, args):
+    Response()
+    time.sleep(20)
+    return 0
+
+tree.dispatch = dispatch
+main()
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 143

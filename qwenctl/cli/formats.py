@@ -2,17 +2,19 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from qwenctl.cli import second_core
 from qwenctl.cli.context import App
 from qwenctl.cli.output import compact_json, terminal_safe_json, utf8
 from qwenctl.config.files import replacing
 from qwenctl.errors import InputError
+from qwenctl.transcript.characters import WholeCharacters
 from qwenctl.transcript.normalize import normalize
 from qwenctl.transcript.render import render
 
@@ -36,7 +38,14 @@ _BY_SUFFIX: dict[str, Format] = {
 
 
 def write_transcript(
-    app: App, frames: Iterable[Any], chosen: Format | None, output: str | None, *, title: str, debug: bool
+    app: App,
+    frames: Iterable[Any],
+    chosen: Format | None,
+    output: str | None,
+    *,
+    title: str,
+    debug: bool,
+    on_two_cores: bool = False,
 ) -> None:
     output = None if output == "-" else output
     gc.disable()  # frames and blocks hold no cycles, and looking for them takes a tenth of the time
@@ -46,36 +55,29 @@ def write_transcript(
     )
     if is_one_value and chosen not in ("events", "blocks"):
         raise InputError(f"--json and --format {chosen} both want stdout", hint="Drop one, or add -o FILE.")
-    if is_one_value:
-        app.out.json(list(_values(frames, chosen)))
-        return
-    if chosen == "events" or chosen == "blocks":
-        pieces: Iterable[str] = (compact_json(value) + "\n" for value in _values(frames, chosen))
-        if app.out.is_terminal and not output:
-            pieces = map(terminal_safe_json, pieces)
-    else:
-        color = app.options.color == "always" if output else app.out.color
-        pieces = render(_events(frames), chosen, title=title, color=color, debug=debug)
-    with _destination(app, output) as write:
-        for piece in pieces:
-            write(utf8(piece))
+    unread = chain.from_iterable(map(WholeCharacters().events if chosen == "events" else normalize, frames))
+    with second_core.made_ahead(unread) if on_two_cores else nullcontext(unread) as events:
+        if is_one_value:
+            app.out.json(list(_values(events, chosen)))
+            return
+        if chosen == "events" or chosen == "blocks":
+            pieces: Iterable[str] = (compact_json(value) + "\n" for value in _values(events, chosen))
+            if app.out.is_terminal and not output:
+                pieces = map(terminal_safe_json, pieces)
+        else:
+            color = app.options.color == "always" if output else app.out.color
+            pieces = render(events, chosen, title=title, color=color, debug=debug)
+        with _destination(app, output) as write:
+            for piece in pieces:
+                write(utf8(piece))
     if output and app.options.json:
         app.out.json({"path": output, "format": chosen})
 
 
-def _values(frames: Iterable[Any], chosen: Format) -> Iterable[Any]:
-    if chosen == "events":
-        from qwenctl.transcript.characters import WholeCharacters
-
-        events = WholeCharacters().events
-        return (event for frame in frames for event in events(frame))
+def _values(events: Iterable[Any], chosen: Format) -> Iterable[Any]:
     from qwenctl.transcript.reduce import reduce
 
-    return reduce(_events(frames)).blocks
-
-
-def _events(frames: Iterable[Any]) -> Iterator[Any]:
-    return chain.from_iterable(map(normalize, frames))
+    return events if chosen == "events" else reduce(events).blocks
 
 
 @contextmanager

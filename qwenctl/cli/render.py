@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from qwenctl.cli import second_core
 from qwenctl.cli.context import app_of
 from qwenctl.cli.formats import Debug, FormatOption, write_transcript
 from qwenctl.cli.params import OutputFile
@@ -12,6 +13,8 @@ from qwenctl.errors import InputError
 from qwenctl.flows.saved_stream import read_saved_frames
 
 commands = typer.Typer()
+
+_WORTH_TWO_CORES = 1 << 20  # bytes; a pipe has no size, and is shown as it comes
 
 
 class _Input(io.FileIO):
@@ -58,4 +61,5 @@ def render(
             output,
             title="Transcript" if file == "-" else os.path.basename(file),
             debug=debug,
+            on_two_cores=os.fstat(source.fileno()).st_size > _WORTH_TWO_CORES and second_core.is_available(),
         )

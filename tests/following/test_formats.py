@@ -1,12 +1,16 @@
 """`render` and `transcript`."""
 
 import json
+import os
+import signal
 import subprocess
 
 import pytest
 
+from qwenctl.cli import second_core
 from qwenctl.transcript import frames as build
 from tests.rig.command import answer_text, finish
+from tests.rig.daemon import eventually
 from tests.rig.model import counted, script
 
 FORMATS = ["text", "plain", "markdown", "html", "events", "blocks"]
@@ -50,6 +54,59 @@ def test_a_bad_line_is_named_and_the_old_output_kept(offline, tmp_path, line, sa
         True,
         "good",
     )
+
+
+@pytest.fixture
+def large(tmp_path):
+    """Frames enough for a second process to read them, and for a pipe to fill."""
+    words = [build.answer(f"word {number} " * 9) for number in range(9000)]
+    (path := tmp_path / "large").write_text(
+        "".join(json.dumps(frame) + "\n" for frame in [*FRAMES, *build.numbered(*words, start=9)])
+    )
+    return path
+
+
+@pytest.mark.parametrize("chosen", FORMATS)
+def test_a_large_file_renders_as_it_does_from_a_pipe(offline, large, chosen):
+    piped = offline("render", "--format", chosen, input=large.read_bytes()).ok().out
+    with large.open() as file:
+        assert offline("render", "--format", chosen, stdin=file).ok().out == piped
+    assert ("🎉" in piped, "word 8999" in piped) == (True, True)
+
+
+def test_a_bad_line_of_a_large_file_is_named_after_all_before_it(offline, large):
+    large.write_text(large.read_text() + "{cut")
+    ran = offline("render", large)
+    assert (ran.code, ran.out.count("word 8999")) == (2, 9)
+    assert "line 9004: not valid JSON" in ran.err and "one wire frame a line" in ran.err
+
+
+def living(group):
+    """The ids of the processes in a group that have not ended."""
+    listing = subprocess.run(["ps", "-Ao", "pid=,pgid=,stat="], capture_output=True, text=True, check=True)
+    rows = map(str.split, listing.stdout.splitlines())
+    return {int(pid) for pid, pgid, state in rows if int(pgid) == group and state[0] != "Z"}
+
+
+@pytest.mark.skipif(not second_core.is_available(), reason="one process reads the file here")
+@pytest.mark.parametrize(
+    ("stop", "code"),
+    [
+        (lambda process, reader: os.killpg(process.pid, signal.SIGINT), 130),
+        (lambda process, reader: process.terminate(), 143),
+        (lambda process, reader: process.kill(), -signal.SIGKILL),
+        (lambda process, reader: process.stdout.close(), 141),
+        (lambda process, reader: os.kill(reader, signal.SIGKILL), 1),
+    ],
+    ids=["ctrl-c", "terminated", "killed", "closed pipe", "reader killed"],
+)
+def test_a_stopped_render_is_no_success_and_leaves_no_process(offline, large, stop, code):
+    process = offline.start("render", large)
+    assert process.stdout.read(1)
+    [reader] = living(process.pid) - {process.pid}
+    stop(process, reader)
+    assert finish(process).code == code
+    assert eventually(lambda: not living(process.pid))
 
 
 def test_a_live_pipe_is_rendered_as_it_comes(offline):

@@ -132,7 +132,10 @@ def _request_id(data: Json, frame: Json) -> str:
 
 def _option(option: Json) -> Any:
     # An "always allow" option quotes the command.
-    masked = {key: mask_secrets(value) if isinstance(value, str) else value for key, value in option.items()}
+    masked = option.copy()
+    for key, value in option.items():
+        if key not in ("optionId", "kind") and isinstance(value, str):
+            masked[key] = mask_secrets(value)
     label = string(masked, "label", "title", "name", "optionId")
     description = string(masked, "description") or None
     return present(optionId=option["optionId"], label=label, description=description, raw=masked)

@@ -5,7 +5,7 @@ Each module has a Typer app named `commands`. A command's docstring ends with an
 
 import copy
 import importlib
-from collections.abc import Callable
+import re
 from typing import Annotated, Any, get_args
 
 import typer
@@ -149,7 +149,7 @@ class LazyGroup(TyperGroup):
 
 def _finish(command: Any, shared: list[Any]) -> None:
     for param in command.params:
-        _skip_validation_of_text(param)
+        _skip_plain_validation(param)
         if isinstance(param, TyperArgument):
             _show_as_manuals_do(param)
     command.params += shared
@@ -179,9 +179,10 @@ def _show_as_manuals_do(argument: Any) -> None:
 class _Unvalidated:
     """Stands in for a parameter's pydantic validator while the value is absent or plainly valid."""
 
-    def __init__(self, validator: Callable[[], Any], annotation: Any) -> None:
-        self._validator = validator
-        self._annotation = annotation
+    def __init__(self, param: Any) -> None:
+        self._validator = param.get_runtime_param
+        self._annotation = param.type_descriptor.annotation
+        self._limits = param.type_descriptor.parameter_info
 
     def coerce(self, value: Any, **where: Any) -> Any:
         if self._annotation == list[str]:
@@ -189,12 +190,16 @@ class _Unvalidated:
         is_choice = isinstance(value, str) and value in get_args(self._annotation)
         if value is None or is_choice or self._annotation is str:
             return value
+        if self._annotation is int and re.fullmatch("[0-9]{1,15}", str(value)):
+            number = int(value)
+            if (self._limits.min or 0) <= number <= (self._limits.max or number):
+                return number
         return self._validator().coerce(value, **where)
 
 
-def _skip_validation_of_text(param: Any) -> None:
+def _skip_plain_validation(param: Any) -> None:
     """Typer loads pydantic for any parameter but a flag, even an unset one: 45 ms and 8 MB a run."""
-    stand_in = _Unvalidated(param.get_runtime_param, param.type_descriptor.annotation)
+    stand_in = _Unvalidated(param)
     param.get_runtime_param = lambda: stand_in
 
 

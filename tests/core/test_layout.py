@@ -75,12 +75,18 @@ def loaded(ran):
             "sseclient",
             {"qwenctl.transcript.normalize"},
         ),
-        (["session", "list", "--json"], "requests", {"qwenctl.flows.turn", "qwenctl.transcript.normalize"}),
+        (["batch", "-j", "4"], "qwenctl.flows.batch", {"qwenctl.transcript.normalize"}),
+        (
+            ["session", "list", "--json", "--limit", "5"],
+            "requests",
+            {"qwenctl.flows.turn", "qwenctl.transcript.normalize"},
+        ),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_a_command_loads_only_what_it_uses(qwenctl, args, needed, unneeded):
-    modules = loaded(qwenctl(*args, env={"PYTHONPROFILEIMPORTTIME": "1"}))
+    is_batch = args[0] == "batch"
+    modules = loaded(qwenctl(*args, input="hi" if is_batch else None, env={"PYTHONPROFILEIMPORTTIME": "1"}))
     assert needed in modules
     assert modules & (HEAVY | POSIX_ONLY - {"fcntl", "pwd", "grp"} | unneeded) == set()
 
@@ -100,6 +106,12 @@ def test_global_options_go_anywhere_and_the_last_wins(qwenctl, daemon):
     assert isinstance(qwenctl(*dead, "session", "--json", *dead, "list", *alive, env=bare).ok().json, list)
     assert qwenctl(*alive, "session", *dead, "list", env=bare).code == 3
     assert qwenctl("prompt", "--", "--json").ok().out == "ok\n"
+
+
+@pytest.mark.parametrize("number", ["0", "-1", "51", "2.5", "9" * 5000, "²"], ids=lambda text: text[:4])
+def test_a_number_that_an_option_does_not_take_is_bad_usage(qwenctl_for, number):
+    ran = qwenctl_for()("session", "search", "word", "--limit", number)
+    assert (ran.code, "--limit" in ran.err) == (2, True), ran.err
 
 
 def test_bad_usage_is_exit_2_and_json_on_request(qwenctl_for):

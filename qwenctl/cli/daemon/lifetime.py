@@ -125,7 +125,9 @@ def list_(ctx: typer.Context) -> None:
 
 def logs(
     ctx: typer.Context,
-    count: Annotated[int | None, Option("--lines", "-n", metavar="N", help="Only the last N lines.")] = None,
+    count: Annotated[
+        int | None, Option("--lines", "-n", metavar="N", min=0, help="Only the last N lines.")
+    ] = None,
     follow: Annotated[bool, Option("--follow", "-f", help="Go on until the daemon stops.")] = False,
 ) -> None:
     """Print the log of this project's managed daemon, also after it has stopped.
@@ -134,8 +136,6 @@ def logs(
       qwenctl daemon logs -n 20
     """
     app = app_of(ctx)
-    if count is not None and count < 0:
-        raise InputError("--lines cannot be negative")
     slot = _slot(app)
     if not (slot.log.exists() or slot.older_log.exists()):
         raise NotFound(f"no managed daemon has run for {target.project(app)}", code="log_not_found")

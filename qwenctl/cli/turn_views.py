@@ -10,7 +10,7 @@ from qwenctl.errors import Failed
 from qwenctl.flows.frames import Frame
 from qwenctl.flows.job import Job
 from qwenctl.flows.turn_record import Listener, Tool
-from qwenctl.transcript.sanitize import ControlStripper
+from qwenctl.transcript.sanitize import ControlStripper, split_last_half
 
 _SYMBOLS = {"completed": "✓", "failed": "✗", "in_progress": "●"}
 _LONGEST_TITLE = 200
@@ -69,9 +69,7 @@ class StreamView(View):
         self._calls: set[str] = set()
 
     def text(self, text: str) -> None:
-        text, self._half = self._half + text, ""
-        if "\ud800" <= text[-1:] <= "\udbff":  # the other half of the emoji is in the next chunk
-            text, self._half = text[:-1], text[-1]
+        text, self._half = split_last_half(self._half + text)
         self._write(self._stripper.feed(text) if self._stripper else text)
 
     def tool(self, tool: Tool) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from qwenctl.transcript.values import as_object
+
 Frame = dict[str, Any]
 
 TURN_ENDS = ("turn_complete", "turn_error")
@@ -13,16 +15,14 @@ TEXT_UPDATES = ("agent_message_chunk", "agent_thought_chunk")
 
 def part(value: object, key: str) -> dict[str, Any]:
     """The object under `key`, or an empty one."""
-    found = value.get(key) if isinstance(value, Mapping) else None
-    return found if isinstance(found, dict) else {}
+    return as_object(as_object(value).get(key))
 
 
 def update_of(frame: Frame) -> dict[str, Any]:
     data = frame.get("data")
     if frame.get("type") != "session_update" or not isinstance(data, dict):
         return {}
-    update = data.get("update", data)  # saved frames hold it directly
-    return update if isinstance(update, dict) else {}
+    return as_object(data.get("update", data))  # saved frames hold it directly
 
 
 def text_of(update: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from qwenctl.transcript.normalize import normalize
+from qwenctl.transcript.sanitize import split_last_half
 
 if TYPE_CHECKING:
     from qwenctl.transcript.types import UiEvent
@@ -23,9 +24,9 @@ class WholeCharacters:
             if session_id:
                 event["sessionId"] = session_id
             text = event.get("text")
-            if text and (self._halves or "\ud800" <= text[-1] <= "\udbff"):
+            if text and (self._halves or split_last_half(text)[1]):
                 speaker = (session_id, event["type"], event.get("parentToolCallId"))
-                event["text"] = text = self._halves.pop(speaker, "") + text
-                if "\ud800" <= text[-1] <= "\udbff":
-                    event["text"], self._halves[speaker] = text[:-1], text[-1]
+                event["text"], half = split_last_half(self._halves.pop(speaker, "") + text)
+                if half:
+                    self._halves[speaker] = half
             yield event

@@ -51,6 +51,11 @@ def join_surrogates(text: str) -> str:
     return _recode_surrogates(text, "surrogatepass")
 
 
+def split_last_half(text: str) -> tuple[str, str]:
+    """The text without a final first half of a surrogate pair, and that half for the next piece."""
+    return (text[:-1], text[-1]) if "\ud800" <= text[-1:] <= "\udbff" else (text, "")
+
+
 def printable(text: str) -> str:
     """Strip controls and repair surrogates."""
     return text if text.isprintable() else repair_surrogates(strip_controls(text))
@@ -75,9 +80,7 @@ class ControlStripper:
             unfinished = re.search(_UNFINISHED, text)
             end = unfinished.start() if unfinished else len(text)
             text, self._unfinished = strip_controls(text[:end]), text[end:]
-        text, self._high_surrogate = self._high_surrogate + text, ""
-        if "\ud800" <= text[-1:] <= "\udbff":
-            text, self._high_surrogate = text[:-1], text[-1]
+        text, self._high_surrogate = split_last_half(self._high_surrogate + text)
         return text
 
     def finish(self) -> str:

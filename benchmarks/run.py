@@ -12,12 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.timing import Figure, compare, report, run_once
 from tests.rig.command import MEASURE, QWENCTL, Qwenctl, finish
-from tests.rig.daemon import CURRENT, Daemon, offline_env
+from tests.rig.daemon import CURRENT, NODE_MODULES, Daemon, offline_env
 from tests.rig.model import Model, script
 
 PEERS = Path(__file__).parent / "peers"
@@ -57,12 +58,26 @@ class Bench:
     def batch(self, count=12, rounds=5):
         (jobs := self.root / "jobs").write_text("Hello\n" * count)
         each = shlex.join(map(str, [*QWEN, "-p"]))
-        commands = {
-            "qwenctl": [QWENCTL, "batch", jobs, "-j", "4"],
-            "bare script": [*BARE, "batch", jobs],
-            "`qwen -p`": ["sh", "-c", f"xargs -P 4 -n 1 {each} < {shlex.quote(str(jobs))}"],
-        }
-        self.compare(f"{count} prompts, 4 at a time", commands, rounds=rounds, expected="ok")
+        with self.managed_daemon() as on_managed:
+            commands = {
+                "qwenctl": [*on_managed, QWENCTL, "batch", jobs, "-j", "4"],
+                "bare script": [*on_managed, *BARE, "batch", jobs],
+                "qwenctl on a plain `qwen serve`": [QWENCTL, "batch", jobs, "-j", "4"],
+                "`qwen -p`": ["sh", "-c", f"xargs -P 4 -n 1 {each} < {shlex.quote(str(jobs))}"],
+            }
+            self.compare(f"{count} prompts, 4 at a time", commands, rounds=rounds, expected="ok")
+
+    @contextmanager
+    def managed_daemon(self):
+        """The daemon that qwenctl starts by default. Gives the words that point a command at it."""
+        env = {**self.env, "QWEN_DAEMON_URL": None, "PATH": f"{NODE_MODULES / '.bin'}:{self.env['PATH']}"}
+        self.qwenctl("daemon", "start", env=env).ok()
+        try:
+            [path] = self.qwenctl.home.rglob("daemon.json")
+            record = json.loads(path.read_text())
+            yield ["env", f"QWEN_DAEMON_URL={record['url']}", f"QWEN_SERVER_TOKEN={record['token']}"]
+        finally:
+            self.qwenctl("daemon", "stop", env=env).ok()
 
     def long_batch(self):
         self.batch(60, rounds=1)

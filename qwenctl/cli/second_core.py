@@ -9,13 +9,14 @@ from itertools import islice
 from typing import Any, BinaryIO, NoReturn
 
 from qwenctl.errors import Failed
+from qwenctl.flows.cores import usable_cores
 from qwenctl.flows.stop import STOP_SIGNALS
 
 _BATCH = 50  # about half of a pipe's buffer, so that neither side waits for the other
 
 
 def is_available() -> bool:
-    return hasattr(os, "fork") and (os.cpu_count() or 1) > 1
+    return hasattr(os, "fork") and usable_cores() > 1
 
 
 @contextmanager

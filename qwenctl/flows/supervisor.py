@@ -20,6 +20,7 @@ from qwenctl.client import daemon
 from qwenctl.client.connection import Connection
 from qwenctl.config.daemons import STOP, USE, Record, Slot
 from qwenctl.errors import Failed, QwenctlError, describe
+from qwenctl.flows.cores import usable_cores
 from qwenctl.flows.polling import poll
 from qwenctl.flows.stop import STOP_SIGNALS, signals_held
 
@@ -28,6 +29,8 @@ _TICK = 0.2
 _LONGEST_UNWATCHED = 30.0
 _REPLY_TIMEOUT = 10.0
 _GRACE = 5
+_NODE_SCRIPT = b"#!/usr/bin/env node\n"
+_USUAL_V8_THREADS = 4
 _BUSY_SIGNS = ("activePrompts", "pendingPermissions", "connectedClients", "activeWork")
 # Ends the daemon's process group if the supervisor is killed outright, which closes the guard's stdin.
 _GUARD = f"trap '' TERM; read _; kill -TERM 0; sleep {_GRACE}; kill -KILL 0"
@@ -91,7 +94,7 @@ class Supervisor:
         with signals_held():
             process = subprocess.Popen(
                 [
-                    self._program,
+                    *_launcher(self._program),
                     "serve",
                     "--no-web",
                     "--require-auth",
@@ -167,6 +170,18 @@ class Supervisor:
         if STOP in messages:
             raise KeyboardInterrupt
         return USE in messages
+
+
+def _launcher(program: str) -> list[str]:
+    """The command that runs `program`, with a core kept free of Node's background threads.
+
+    The agent compiles much code for each new session, and on a small machine the threads that optimize it
+    crowd out the one that works. The agent inherits Node's arguments, but not NODE_OPTIONS.
+    """
+    with open(program, "rb") as file:
+        if file.read(len(_NODE_SCRIPT)) != _NODE_SCRIPT:
+            return [program]
+    return ["node", f"--v8-pool-size={min(max(usable_cores() - 1, 1), _USUAL_V8_THREADS)}", program]
 
 
 def _check_alive(process: "subprocess.Popen[bytes]") -> None:

@@ -129,6 +129,13 @@ def test_it_stops_when_idle_and_not_while_anything_uses_it(local_user, tmp_path)
     assert "idle" in user("daemon", "logs", "-n", "1").out
 
 
+def test_on_a_small_machine_the_agent_gets_one_background_thread(local_user):
+    two_cores = sorted(os.sched_getaffinity(0))[:2]
+    local_user("prompt", "hi", preexec_fn=lambda: os.sched_setaffinity(0, two_cores)).ok()
+    [agent] = [command for command in processes_of(local_user).values() if "--acp" in command]
+    assert "--v8-pool-size=1" in agent.split("\0")
+
+
 def test_the_default_daemon_serves_only_its_own_repository(local_user, daemon):
     user = local_user
     user.env |= {"QWENCTL_DEFAULT_URL": daemon.url, "QWEN_SERVER_TOKEN": daemon.token}

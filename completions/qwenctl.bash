@@ -313,6 +313,8 @@ _qwenctl_rows() {
       '--model|text'
       '--protocol|text'
       '--no-browser|switch') ;;
+    'qwenctl auth providers') rows+=(
+      '#1|text') ;;
     'qwenctl auth cancel') rows+=(
       '#1|text') ;;
     'qwenctl auth token') rows+=(

@@ -356,7 +356,7 @@ function __qwenctl_rows
             printf '%s\n' \
                 'login|command|Log the daemon in to a model provider' \
                 'status|command|Show our token for the daemon, and the daemon\'s model provider' \
-                'providers|command|List the providers that take an API key' \
+                'providers|command|List the providers that take an API key, or show one with its regions and models' \
                 'cancel|command|Cancel the pending device login, whoever started it' \
                 'logout|command|Remove the token that is saved for the daemon' \
                 'token|command|Keep the daemon\'s bearer token in the keyring'
@@ -369,6 +369,9 @@ function __qwenctl_rows
                 '--model|text|Offer this model; the first is the default' \
                 '--protocol|text|A custom provider\'s API, such as anthropic' \
                 '--no-browser|switch|Only print the link'
+        case 'qwenctl auth providers'
+            printf '%s\n' \
+                '#1|text|'
         case 'qwenctl auth cancel'
             printf '%s\n' \
                 '#1|text|'

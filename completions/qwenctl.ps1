@@ -302,7 +302,7 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
         'qwenctl auth' = @(
             'login|command|Log the daemon in to a model provider'
             'status|command|Show our token for the daemon, and the daemon''s model provider'
-            'providers|command|List the providers that take an API key'
+            'providers|command|List the providers that take an API key, or show one with its regions and models'
             'cancel|command|Cancel the pending device login, whoever started it'
             'logout|command|Remove the token that is saved for the daemon'
             'token|command|Keep the daemon''s bearer token in the keyring')
@@ -314,6 +314,8 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--model|text|Offer this model; the first is the default'
             '--protocol|text|A custom provider''s API, such as anthropic'
             '--no-browser|switch|Only print the link')
+        'qwenctl auth providers' = @(
+            '#1|text|')
         'qwenctl auth cancel' = @(
             '#1|text|')
         'qwenctl auth token' = @(

@@ -95,14 +95,17 @@ def regions(provider: Json) -> dict[str, str]:
     return {region["id"]: region["url"] for region in offered} if isinstance(offered, list) else {}
 
 
+def protocols(provider: Json) -> list[str]:
+    return provider.get("protocolOptions") or [provider["protocol"]]
+
+
 def endpoint(provider: Json, *, base_url: str | None, model_ids: Sequence[str], protocol: str | None) -> str:
     """The URL that the key will be used at. Refuses what the daemon would silently replace with a default."""
     name, offered = provider["id"], regions(provider) or provider.get("baseUrl")
     if not (model_ids or provider.get("models")):
         raise InputError(f"{name} needs --model")
-    protocols = provider.get("protocolOptions") or [provider["protocol"]]
-    if protocol and protocol not in protocols:
-        raise InputError(f"{name} does not speak {protocol}", hint=f"Choose from: {', '.join(protocols)}.")
+    if protocol and protocol not in (spoken := protocols(provider)):
+        raise InputError(f"{name} does not speak {protocol}", hint=f"Choose from: {', '.join(spoken)}.")
     if not offered:
         if not base_url:
             raise InputError(f"{name} needs --base-url")

@@ -120,6 +120,8 @@ def test_a_key_goes_only_to_a_provider_and_region_that_exist(daemons, qwenctl_fo
     daemon = daemons[0]
     qwenctl = qwenctl_for(daemon)
     assert "minimax\tMiniMax API Key\tinternational, china\t" in qwenctl("auth", "providers").out
+    assert "regions\tinternational, china\nmodels\tMiniMax-" in qwenctl("auth", "providers", "MiniMax").out
+    assert qwenctl("auth", "providers", "nobody").code == 5
     before = daemon.settings.read_text()
     for args, code, named in [
         ("--provider minimax", 2, "--with-key"),

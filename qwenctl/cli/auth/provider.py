@@ -10,6 +10,7 @@ from typer import Argument, Option
 from qwenctl.cli import target
 from qwenctl.cli.auth.secrets import read_secret, refuse_arguments
 from qwenctl.cli.context import App, app_of
+from qwenctl.cli.output import Columns
 from qwenctl.client import auth
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
@@ -154,23 +155,31 @@ def status(ctx: typer.Context) -> None:
         app.out.notice(HOW_TO_ADD)
 
 
-def providers(ctx: typer.Context) -> None:
-    """List the providers that take an API key.
+def providers(
+    ctx: typer.Context,
+    provider: Annotated[str | None, Argument(metavar="ID", help="Show this one in full.")] = None,
+) -> None:
+    """List the providers that take an API key, or show one with its regions and models.
 
     Examples:
       qwenctl auth providers
+      qwenctl auth providers coding-plan
     """
     app = app_of(ctx)
-    app.out.table(
-        auth.providers(app.connect())["providers"],
-        {
-            "id": "id",
-            "name": "label",
-            "regions": lambda row: list(logins.regions(row)),
-            "default model": lambda row: next((model["id"] for model in row.get("models", [])), None),
-        },
-        empty="The daemon knows no providers.",
-    )
+    conn = app.connect()
+    columns: Columns = {"id": "id", "name": "label", "regions": lambda row: list(logins.regions(row))}
+    if provider is None:
+        default: Columns = {"default model": lambda row: next(iter(_model_ids(row)), None)}
+        app.out.table(
+            auth.providers(conn)["providers"], {**columns, **default}, empty="The daemon knows no providers."
+        )
+    else:
+        details: Columns = {"models": _model_ids, "protocols": logins.protocols, "about": "description"}
+        app.out.fields(logins.key_provider(conn, provider), {**columns, **details})
+
+
+def _model_ids(provider: Json) -> list[str]:
+    return [model["id"] for model in provider.get("models", [])]
 
 
 def cancel(

@@ -10,16 +10,15 @@ from qwenctl.cli.inputs import can_ask, typed
 from qwenctl.cli.output import one_line, utf8
 from qwenctl.client import permissions
 from qwenctl.client.connection import Connection
-from qwenctl.errors import Failed, InputError, NotFound
+from qwenctl.errors import Failed, InputError
 from qwenctl.flows.inbox import Blocked, blocked_requests, cast_vote, find_request
 from qwenctl.flows.permission_request import ALLOW_ONCE, Vote
-from qwenctl.flows.runtime import awake
+from qwenctl.flows.rules import RULE_TYPES, edit_rules
 from qwenctl.transcript.render.layout import Layout
 
 commands = typer.Typer()
 
 Request = Annotated[str, Argument(help="A request's id, or a unique prefix of it.")]
-_RULE_TYPES: tuple[permissions.RuleType, ...] = ("allow", "ask", "deny")
 
 
 def _row(blocked: Blocked) -> dict[str, object]:
@@ -158,32 +157,17 @@ def rules(
     """
     app = app_of(ctx)
     conn = app.connect()
-    added = dict(zip(_RULE_TYPES, (allowed, asked, denied), strict=True))
+    added = dict(zip(RULE_TYPES, (allowed or [], asked or [], denied or []), strict=True))
     if removed or any(added.values()):
-        with app.out.spinner("Saving the rules"), awake(conn):
-            _edit(conn, scope, added, [rule.strip() for rule in removed or []])
+        with app.out.spinner("Saving the rules"):
+            edit_rules(conn, scope, added, removed or [])
     saved = permissions.rules(conn)
     rows = [
         {"scope": owner, "ruleType": kind, "rule": rule}
         for owner in ("user", "workspace")
-        for kind in _RULE_TYPES
+        for kind in RULE_TYPES
         for rule in saved[owner]["rules"][kind]
     ]
     app.out.table(
         rows, {"scope": "scope", "type": "ruleType", "rule": "rule"}, empty="There are no saved rules."
     )
-
-
-def _edit(
-    conn: Connection, scope: str, added: dict[permissions.RuleType, list[str] | None], removed: list[str]
-) -> None:
-    """The daemon only replaces whole lists."""
-    before = permissions.rules(conn)[scope]["rules"]
-    for rule in removed:
-        if not any(rule in before[kind] for kind in _RULE_TYPES):
-            raise NotFound(f"the {scope} settings have no rule {rule!r}", code="rule_not_found")
-    for kind in reversed(_RULE_TYPES):  # a failure half-way must not leave an allowance without its limits
-        kept = [rule for rule in before[kind] if rule not in removed]
-        after = list(dict.fromkeys([*kept, *(rule.strip() for rule in added[kind] or [])]))
-        if after != before[kind]:
-            permissions.set_rules(conn, scope=scope, rule_type=kind, rules=after)

@@ -18,7 +18,7 @@ from qwenctl.cli.params import OutputFile
 from qwenctl.client.session_handle import require_session_only_models
 from qwenctl.errors import CheckFailed, Failed, InputError, write_errors
 from qwenctl.flows.batch import Report, run_batch, session_cap
-from qwenctl.flows.batch_files import MAX_JOBS_BYTES, BatchJob, keep_completed, parse_jobs
+from qwenctl.flows.batch_files import MAX_JOBS_BYTES, BatchJob, claimed, digest, keep_completed, parse_jobs
 from qwenctl.flows.content import Block, file_attachments, prompt_blocks
 from qwenctl.flows.job import COMPLETED, Job
 from qwenctl.flows.policy import Policy
@@ -73,6 +73,7 @@ def batch(
     app.json_lines = app.options.json
     shared.refuse_together({"--resume": resume, "--force": force})
     shared.refuse_empty({"--model": model, "--output": output})
+    shared.require_a_model_to_save(model, save_default)
     if approve == "ask":
         raise InputError(
             "a batch cannot ask", hint="With --approve wait, answer through `qwenctl permission`."
@@ -80,19 +81,24 @@ def batch(
     if resume and not output:
         raise InputError("--resume needs -o FILE, the results of the earlier run")
     policy, gate = Policy(approve or "none", allow or []), shared.gate_from(app, schema, checks)
-    common = [*file_attachments(files or []), *([gate.instruction_block] if gate else [])]
-    setup = SessionSetup(mode=mode, has_policy=bool(approve or allow), save_default=save_default)
+    attached = file_attachments(files or [])
+    common = [*attached, *([gate.instruction_block] if gate else [])]
+    usual = SessionSetup(mode=mode, has_policy=bool(approve or allow), model=model, save_default=save_default)
 
     def blocks(entry: BatchJob) -> list[Block]:
-        return prompt_blocks(entry.prompt, [*file_attachments(entry.files), *common])
+        return prompt_blocks(entry.prompt, [*file_attachments(entry.files), *common], may_be_command=False)
 
-    entries = _read_jobs(app, file, blocks)
+    entries = _read_jobs(app, file, blocks, digest(attached))
+    if output:
+        ctx.with_resource(claimed(Path(output)))
     is_resumed = _has_results(file, output, may_exist=resume or force) and resume
     earlier = keep_completed(Path(output), entries, gate) if output and is_resumed else {}
     summary = _Summary(app, len(entries), earlier)
     if todo := [entry for entry in entries if str(entry.id) not in earlier]:
         conn = app.connect_for_long_work(Stop(), start=True)
-        if not save_default and (model or any(entry.model for entry in todo)):
+        if any(entry.model for entry in todo):
+            conn.require_recent("give a job a model of its own")
+        if model and not save_default:
             require_session_only_models(conn)
         workers = min(workers or _DEFAULT_WORKERS, session_cap(conn) or len(todo))
 
@@ -101,16 +107,15 @@ def batch(
                 job = Job(policy, gate, job_stop)
                 try:
                     content = blocks(entry)
-                    with replace(setup, model=entry.model or model).open(
-                        conn.with_sleep(job_stop.sleep)
-                    ) as session:
+                    setup = replace(usual, model=entry.model, save_default=False) if entry.model else usual
+                    with setup.open(conn.with_sleep(job_stop.sleep)) as session:
                         job.prompt(session, content)
                 except BaseException as error:
                     return job.report(error)
                 return job.report()
 
         def finished(entry: BatchJob, report: Report) -> None:
-            write({"id": entry.id, **report, "fingerprint": entry.fingerprint})
+            write({"id": entry.id, **report, "fingerprint": entry.fingerprint()})
             summary.count(entry, report)
 
         with app.stop(timed=False) as stop, _results(app, output, append=resume) as write, summary.shown():
@@ -118,7 +123,9 @@ def batch(
     summary.conclude(as_json=bool(output) and app.options.json)
 
 
-def _read_jobs(app: App, file: str, blocks: Callable[[BatchJob], object]) -> list[BatchJob]:
+def _read_jobs(
+    app: App, file: str, blocks: Callable[[BatchJob], object], shared_input: str
+) -> list[BatchJob]:
     name = "stdin" if file == "-" else file
     entries = parse_jobs(read_text(app, file, limit=MAX_JOBS_BYTES), name)
     for entry in entries:
@@ -126,13 +133,13 @@ def _read_jobs(app: App, file: str, blocks: Callable[[BatchJob], object]) -> lis
             blocks(entry)  # read again when the job runs, so that memory does not grow with the batch
         except InputError as error:
             raise InputError(f"{name}, line {entry.line}: {error.message}", hint=error.hint) from None
-    return entries
+    return [entry._replace(shared_input=shared_input) for entry in entries]
 
 
 def _has_results(file: str, output: str | None, *, may_exist: bool) -> bool:
     if not (output and os.path.isfile(output) and os.path.getsize(output)):
         return False
-    if os.path.exists(file) and os.path.samefile(file, output):
+    if os.path.samestat(os.stat(0 if file == "-" else file), os.stat(output)):
         raise InputError(f"{output} is the file of jobs; the results need another")
     if not may_exist:
         raise InputError(f"{output} exists", hint="Add --resume to go on with it, or --force to replace it.")

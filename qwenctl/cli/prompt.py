@@ -70,8 +70,7 @@ def prompt(
         choices = {"--session": session, "--continue": continue_last, "--name": name, "--shared": join_shared}
         shared.refuse_together({**choices})
         shared.refuse_empty({"--session": session, "--name": name, "--model": model})
-        if save_default and not model:
-            raise InputError("--save-default needs --model")
+        shared.require_a_model_to_save(model, save_default)
         if not any(choices.values()):
             session = os.environ.get("QWENCTL_SESSION") or None
         if detach:
@@ -105,10 +104,11 @@ def _refuse_unattended(options: dict[str, object], approve: str | None) -> None:
     given = [name for name, value in options.items() if value]
     if given or approve not in (None, "wait"):
         option = given[0] if given else f"--approve {approve}"
+        is_policy = option.startswith(("--allow", "--approve"))
         raise InputError(
             f"with --detach nobody is there to apply {option}",
-            hint="Give it to `qwenctl wait` instead. Requests can be left to `wait` or `qwenctl permission`"
-            " with --approve wait, or to the daemon with --mode.",
+            hint=f"{'Detach with --approve wait, and give' if is_policy else 'Give'} it to `qwenctl wait`."
+            + " Or let the daemon decide, with --mode." * is_policy,
         )
 
 

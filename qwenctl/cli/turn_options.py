@@ -67,6 +67,11 @@ def gate_from(app: App, schema_file: str | None, checks: list[str] | None) -> "G
     return Gate(schema, checks or [])
 
 
+def require_a_model_to_save(model: str | None, save_default: bool) -> None:
+    if save_default and not model:
+        raise InputError("--save-default needs --model")
+
+
 def refuse_together(options: dict[str, object]) -> None:
     given = [name for name, value in options.items() if value not in (None, False)]
     if len(given) > 1:

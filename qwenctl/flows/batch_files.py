@@ -4,11 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from qwenctl.config.files import replacing
-from qwenctl.errors import CheckFailed, InputError
+from qwenctl.config.locks import locked
+from qwenctl.errors import CheckFailed, InputError, TimedOut, write_errors
+from qwenctl.flows.content import file_attachments
 from qwenctl.flows.gate import Gate, InvalidAnswer, strict_json
 from qwenctl.flows.job import COMPLETED
 
@@ -23,11 +26,25 @@ class BatchJob(NamedTuple):
     prompt: str
     files: tuple[str, ...] = ()
     model: str | None = None
+    shared_input: str = ""  # the digest of the files that every job gets
 
-    @property
     def fingerprint(self) -> str:
-        """Saved with the result, so that a resumed run notices when an id has come to mean another job."""
-        return hashlib.sha256(json.dumps([self.prompt, self.files, self.model]).encode()).hexdigest()[:12]
+        """Saved with the result, so that a resumed run notices when an id has come to mean other work.
+
+        It is taken as the job ends, since a job may edit its own files.
+        """
+        return digest([self.prompt, self.model, self.shared_input, *map(_present_state, self.files)])
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
+
+
+def _present_state(path: str) -> object:
+    try:
+        return file_attachments([path])
+    except InputError:
+        return path
 
 
 def parse_jobs(text: str, name: str) -> list[BatchJob]:
@@ -79,6 +96,28 @@ def _from_json(line: str, number: int) -> BatchJob:
     )
 
 
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keep other batches from a results file. The lock is beside it, as resuming replaces the file."""
+    with ExitStack() as stack:
+        if path.is_file() or not path.exists():
+            target = path.resolve()
+            lock = target.with_name(f".{target.name[:100]}.lock")
+            try:
+                with write_errors(path):
+                    lock.touch()
+                    stack.enter_context(locked(lock, timeout=0.1))
+            except TimedOut:
+                raise InputError(f"another batch is writing {path}", code="output_in_use") from None
+            stack.callback(_remove, lock)
+        yield
+
+
+def _remove(lock: Path) -> None:
+    with suppress(OSError):  # Windows keeps a file that is open
+        lock.unlink()
+
+
 def keep_completed(path: Path, jobs: list[BatchJob], gate: Gate | None) -> dict[str, bool]:
     """Drop from a results file the lines of the jobs that must run again.
 
@@ -91,10 +130,11 @@ def keep_completed(path: Path, jobs: list[BatchJob], gate: Gate | None) -> dict[
             job = by_id.get(str(result["id"]))
             if job and result["status"] != COMPLETED:
                 continue
-            if job and result.get("fingerprint", job.fingerprint) != job.fingerprint:
+            if job and result.get("fingerprint") not in (None, job.fingerprint()):
                 raise InputError(
                     f"job {job.id!r} (line {job.line}) is not the job whose result {path} has under its id",
-                    hint="Give the jobs ids of their own, remove that result, or write to another file.",
+                    hint="Its line or an attached file has changed. Remove that result, or write to another"
+                    " file. Jobs with ids of their own can change places.",
                 )
             if job:
                 completed[str(job.id)] = _passes(result, gate, path)

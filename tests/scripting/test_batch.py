@@ -63,6 +63,8 @@ def test_resume_runs_only_what_did_not_complete(qwenctl, daemon, tmp_path, gate,
     process = qwenctl.start("batch", jobs, "-j", "1", "-o", output)
     first = eventually(lambda: output.exists() and results(output), 60)[0]
     running = daemon.running_session()
+    rival = qwenctl("batch", jobs, "-o", output, "--resume")
+    assert (rival.code, "another batch is writing" in rival.err) == (2, True)
     process.send_signal(how)
     assert finish(process).code in (130, -signal.SIGKILL)
     if how == signal.SIGKILL:
@@ -82,6 +84,34 @@ def test_resume_runs_only_what_did_not_complete(qwenctl, daemon, tmp_path, gate,
     jobs.write_text(f"A new first line\n{jobs.read_text()}")
     ran = qwenctl("batch", jobs, "-o", output, "--resume")
     assert (ran.code, "is not the job whose result" in ran.err, output.read_bytes()) == (2, True, before)
+
+
+def test_resume_notices_changed_attachments_but_not_a_jobs_own_edit(qwenctl, tmp_path):
+    (folder := tmp_path / "batch").mkdir()
+    own, shared, jobs = folder / "own", folder / "shared", folder / "jobs"
+    own.write_text("own")
+    shared.write_text("shared")
+    jobs.write_text(json.dumps({"prompt": script(shell(f"echo >> {own}"), "Done."), "files": [str(own)]}))
+    command = ["batch", jobs, "-f", shared, "--mode", "yolo", "-o", folder / "results", "--resume"]
+    qwenctl(*command).ok()
+    assert ("1 done earlier" in qwenctl(*command).ok().err, own.read_text()) == (True, "own\n")
+    for path in (own, shared):
+        before = path.read_text()
+        path.write_text("never seen")
+        assert qwenctl(*command).code == 2
+        path.write_text(before)
+    assert sorted(path.name for path in folder.iterdir()) == ["jobs", "own", "results", "shared"]
+
+
+def test_a_batch_changes_neither_the_settings_nor_its_jobs(qwenctl, daemon, tmp_path):
+    before = daemon.settings.read_text()
+    assert qwenctl("batch", input="/model scripted-too").ok().json["result"] == "ok"
+    (jobs := tmp_path / "jobs").write_text(job := '{"prompt": "hi", "model": "scripted-too"}')
+    assert qwenctl("batch", jobs, "--save-default").code == 2
+    qwenctl("batch", jobs, "--model", "scripted", "--save-default").ok()
+    with jobs.open() as stdin:
+        assert qwenctl("batch", "-o", jobs, "--force", stdin=stdin).code == 2
+    assert (daemon.settings.read_text(), jobs.read_text()) == (before, job)
 
 
 def test_a_terminal_gets_a_progress_bar(qwenctl, tmp_path, gate):

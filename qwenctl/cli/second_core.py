@@ -23,6 +23,7 @@ def is_available() -> bool:
 def made_ahead(values: Iterator[Any]) -> Iterator[Iterator[Any]]:
     """The same values and the same error. It forks, so no thread may run and no output be unflushed."""
     with ExitStack() as stack:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it is ignored, the child's id may be reused
         read_end, write_end = os.pipe()
         pipe = stack.enter_context(open(read_end, "rb"))
         # They stay blocked in the child, which must never unwind the command that it is a copy of.

@@ -8,7 +8,7 @@ from qwenctl.cli.params import Session
 from qwenctl.cli.turn_command import TurnCommand
 from qwenctl.client import sessions
 from qwenctl.client.session_handle import SessionHandle
-from qwenctl.flows.session_setup import ASKING_MODE
+from qwenctl.flows.session_setup import ASKING_MODE, require_a_turn_that_asks
 from qwenctl.flows.sessions import holding, locate
 
 commands = typer.Typer()
@@ -31,10 +31,12 @@ def wait(
     """Wait for a session's turn and print its answer.
 
     It ends as `prompt` would have, during the turn or long after it. Stopping it cancels nothing. Like
-    `prompt` in a pipe, it refuses open requests unless --approve or --allow says otherwise.
+    `prompt` in a pipe, it refuses open requests unless --approve or --allow says otherwise. Those can
+    limit only a turn that asks, such as one detached with --approve wait.
 
     Examples:
       id=$(qwenctl prompt --detach "Audit the dependencies"); qwenctl wait "$id"
+      id=$(qwenctl prompt --detach --approve wait "Fix the test"); qwenctl wait "$id" --approve edits
       qwenctl wait last --approve wait --timeout 1h
     """
     app = app_of(ctx)
@@ -45,7 +47,9 @@ def wait(
         conn, row = locate(app.connect_for_long_work(job.stop, start=True), session)
         with command.showing(), holding(lambda: SessionHandle.load(conn, row["sessionId"])) as handle:
             command.use(handle)
-            if job.gate and not handle.grant.get("attached"):  # a repair must not run in a looser mode
+            if approve not in ("all", "wait") and (approve or allow):
+                require_a_turn_that_asks(handle)
+            if job.gate and not handle.grant.get("attached"):  # so that a repair changes nothing
                 sessions.set_approval_mode(handle.conn, handle.id, mode=ASKING_MODE)
             job.wait(handle, prompt_id)
     command.view.conclude(job, None)

@@ -55,7 +55,8 @@ class Check:
         path, equals, wanted = (piece.strip() for piece in text.partition("="))
         self.path = path.removeprefix(".")
         self._steps = self.path.split(".")
-        if not equals or not all(self._steps) or path[-1] in "!<>" or wanted.startswith("="):
+        is_other_notation = re.search(r"^\$\.|\[.*\]|[!<>]$", path)
+        if not equals or not all(self._steps) or is_other_notation or wanted.startswith("="):
             hint = "Write PATH=VALUE, such as verdict=pass or findings.0.line=12."
             raise InputError(f"{text!r} is not a check", hint=hint)
         try:
@@ -128,6 +129,9 @@ def _validator_for(schema: Any) -> Any:
     ):
         raise InputError("the schema is not valid: it must be a JSON Schema object")
     kind = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+    if isinstance(schema, dict) and schema and schema.keys().isdisjoint(kind.VALIDATORS):
+        hint = "If the schema is wrapped, as for a model's API, give only the object under `schema`."
+        raise InputError("the schema has no keyword such as `type`, so any answer would fit", hint=hint)
     registry: Any = Registry()  # an empty one has no way to fetch
     try:
         kind.check_schema(schema)  # type: ignore[arg-type]

@@ -13,7 +13,7 @@ from qwenctl.flows.content import Block
 from qwenctl.flows.policy import Policy
 from qwenctl.flows.stop import Stop
 from qwenctl.flows.turn import Turn
-from qwenctl.flows.turn_outcome import CANCELLED, stop_reason
+from qwenctl.flows.turn_outcome import CANCELLED, is_latest, stop_reason
 from qwenctl.flows.turn_record import USAGE_FIELDS, Listener, Tool
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Job:
 
     def wait(self, session: SessionHandle, prompt_id: str | None = None) -> None:
         self._take_turn(session, lambda turn: turn.join(prompt_id))
+        self.policy = Policy()  # the turn may have been held to a stricter mode than a repair is
         self._pass_gate(session)
 
     def _take_turn(self, session: SessionHandle, drive: Callable[[Turn], None]) -> None:
@@ -63,6 +64,9 @@ class Job:
             except InvalidAnswer as problem:
                 if len(self._turns) > REPAIRS:
                     message = f"the answer is still unusable after {REPAIRS} repairs: {problem}"
+                    raise Failed(message, code="invalid_answer") from None
+                if not is_latest(session, self._turns[-1].record.prompt_id):  # it would repair that one
+                    message = f"the answer is unusable, and a later prompt rules out a repair: {problem}"
                     raise Failed(message, code="invalid_answer") from None
                 session.conn.notify(f"Asking for a repair, as {problem}")
                 request = [{"type": "text", "text": self.gate.repair_request(problem)}]

@@ -67,7 +67,7 @@ class SessionSetup:
         if not (self.mode or self.has_policy):
             yield
             return
-        current = sessions.context(session.conn, session.id)["state"]["modes"]["currentModeId"]
+        current = _mode_of(session)
         if not self.mode and _freedom(current) > _freedom(ASKING_MODE):
             raise InputError(
                 f"another client holds this session in {current} mode, where tools run without asking",
@@ -91,6 +91,22 @@ class SessionSetup:
                     stack.enter_context(parting(session, put_back, f"put the session back in {current} mode"))
                 sessions.set_approval_mode(session.conn, session.id, mode=wanted)
             yield
+
+
+def require_a_turn_that_asks(session: SessionHandle) -> None:
+    """For a policy that comes after the prompt: it limits nothing unless the daemon asks."""
+    if not (session.grant.get("attached") and pending_ids(session)):
+        session.conn.notify("The turn is over, so there is no request left to allow or refuse.")
+    elif _freedom(mode := _mode_of(session)) > _freedom(ASKING_MODE):
+        raise InputError(
+            f"the turn runs in {mode} mode, where tools run without asking, so your policy would not hold",
+            hint="Start it with `prompt --detach --approve wait`. This one goes on: wait for it without a"
+            " policy, or stop it with `qwenctl session cancel`.",
+        )
+
+
+def _mode_of(session: SessionHandle) -> str:
+    return str(sessions.context(session.conn, session.id)["state"]["modes"]["currentModeId"])
 
 
 def _freedom(mode: str) -> int:

@@ -12,7 +12,7 @@ from qwenctl.flows.history import Snapshot, finished_turns, saved_frames
 from qwenctl.flows.turn_record import UNANSWERED, UNAPPROVED, TurnRecord
 
 CANCELLED = "cancelled"
-_REFUSAL_HINT = "Allow it with --allow TOOL[:GLOB], --approve or --mode, or run on a terminal to be asked."
+_REFUSAL_HINT = "To allow it, use --allow TOOL[:GLOB], --approve or --mode, or say yes on a terminal."
 _PERSON_HINT = (
     "Only a person can answer that: on a terminal, or with --approve wait and `qwenctl permission`."
 )
@@ -60,6 +60,10 @@ def choose_turn(session: SessionHandle, snapshot: Snapshot, prompt_id: str | Non
         raise NotFound(f"session {session.id} has no {missing}", code="prompt_not_found")
     chosen = prompt_id or list(sent)[-1]
     return ChosenTurn(chosen, not_before=0 if chosen else sent[None] - 1)
+
+
+def is_latest(session: SessionHandle, prompt_id: str | None) -> bool:
+    return choose_turn(session, Snapshot(session.snapshot()), None).prompt_id == prompt_id
 
 
 def recorded_end(session: SessionHandle, prompt_id: str | None) -> Frame | None:

@@ -25,6 +25,7 @@ USAGE_FIELDS = {
     "cachedTokens": "cachedReadTokens",
 }
 UNANSWERED, UNAPPROVED = "unanswered question", "plan not approved"
+_REFUSALS_OF_A_PERSON = {"ask_user_question": UNANSWERED, "exit_plan_mode": UNAPPROVED}
 _FOLLOW_UP_ERROR = "[notification error] "  # all that tells of a follow-up turn's failure
 _ANSWER_SOURCES = (None, "slash_command", "background_notification_response")
 # A denial by mode, rule or hook raises no request. Only these words tell it from an ordinary failure.
@@ -156,7 +157,10 @@ class TurnRecord:
             self.background_agents.discard(call_id)
             said = next((text_of(item) for item in update.get("content") or [] if text_of(item)), "")
             if re.match(_DENIAL, said):
-                self._refused.setdefault(call_id, {**tool, "reason": said.split("\n")[0]})
+                reason = (
+                    _REFUSALS_OF_A_PERSON.get(tool.get("toolName", "")) if "canceled by" in said else None
+                )
+                self._refused.setdefault(call_id, {**tool, "reason": reason or said.split("\n")[0]})
         self.listener.tool(tool)
 
     def _add_request(self, request: PermissionRequest) -> None:

@@ -81,6 +81,11 @@ def test_a_bad_line_of_a_large_file_is_named_after_all_before_it(offline, large)
     assert "line 9004: not valid JSON" in ran.err and "one wire frame a line" in ran.err
 
 
+def test_a_large_file_renders_for_a_parent_that_ignores_its_children(offline, large):
+    ran = offline("render", large, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert "word 8999" in ran.ok().out
+
+
 def living(group):
     """The ids of the processes in a group that have not ended."""
     listing = subprocess.run(["ps", "-Ao", "pid=,pgid=,stat="], capture_output=True, text=True, check=True)

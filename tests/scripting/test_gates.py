@@ -46,6 +46,12 @@ def test_an_answer_is_sent_back_twice_at_most(qwenctl, schema, model, daemon):
     assert (ran.code, ran.out, "after 2 repairs" in ran.err, daemon.is_left_clean()) == (1, "", True, True)
 
 
+def test_an_old_daemon_repairs_too(qwenctl_for, old_daemon):
+    qwenctl = qwenctl_for(old_daemon)
+    qwenctl("prompt", script("Earlier.")).ok()
+    assert qwenctl("prompt", "-c", script("Prose.", '{"a": 1}'), "--check", "a=1").ok().json == {"a": 1}
+
+
 @pytest.mark.parametrize(
     ("text", "check", "said"),
     [
@@ -54,8 +60,12 @@ def test_an_answer_is_sent_back_twice_at_most(qwenctl, schema, model, daemon):
         ("[]", "a=1", "must be a JSON Schema object"),
         ('{"properties": {"a": {"$ref": "URL/remote.json"}}}', "a=1", "leads nowhere"),
         ('{"items": {"$ref": "#/$defs/missing"}}', "a=1", "leads nowhere"),
+        ('{"name": "a", "schema": {"type": "object"}}', "a=1", "any answer would fit"),
         ('{"$ref": "#"}', "a=1", "refers to itself"),
-        *[("{}", check, "is not a check") for check in ("a", "=1", "a..b=1", "a==1", "a!=1")],
+        *[
+            ("{}", check, "is not a check")
+            for check in ("a", "=1", "a..b=1", "a==1", "a!=1", "a[0]=1", "$.a=1")
+        ],
     ],
 )
 def test_a_bad_gate_sends_and_fetches_nothing(qwenctl_for, tmp_path, text, check, said):

@@ -5,7 +5,7 @@ import pytest
 from qwenctl.client import prompts
 from qwenctl.client.session_handle import SessionHandle
 from tests.rig.command import finish
-from tests.rig.model import counted, script, shell, subagent
+from tests.rig.model import counted, question, script, shell, subagent
 
 
 def detach(qwenctl, *steps, options=()):
@@ -37,8 +37,9 @@ def test_wait_joins_a_running_turn_and_applies_its_policy(qwenctl_for, any_daemo
         ([subagent(shell("touch later")), "Never."], ["--allow", "agent"]),
         ([shell("touch later"), "Carried on."], ["--mode", "plan"]),
         ([{"error": 400}], []),
+        ([question("Which?", "A", "B"), "Never."], []),
     ],
-    ids=["long", "refused", "subagent refused", "denied by mode", "model error"],
+    ids=["long", "refused", "subagent refused", "denied by mode", "model error", "question"],
 )
 def test_long_after_the_turn_wait_ends_as_prompt_did(qwenctl, daemon, steps, options):
     ran = qwenctl("prompt", script(*steps), "--json", *options)
@@ -47,6 +48,7 @@ def test_long_after_the_turn_wait_ends_as_prompt_did(qwenctl, daemon, steps, opt
     assert waited.code == ran.code
     for key in ("promptId", "status", "result", "stopReason"):
         assert waited.json[key] == ran.json[key]
+    assert waited.json.get("error", {}).get("hint") == ran.json.get("error", {}).get("hint")
     assert daemon.is_left_clean()
 
 
@@ -60,6 +62,25 @@ def test_wait_means_the_latest_prompt_even_a_withdrawn_one(qwenctl, daemon, gate
     ran = qwenctl("wait", "last", "--json")
     assert (ran.code, ran.json["status"], ran.json["promptId"]) == (1, "cancelled", second["promptId"])
     assert qwenctl("wait", "last", "--prompt", "nonesuch").code == 5
+
+
+def test_a_policy_is_refused_on_a_turn_that_does_not_ask(qwenctl, daemon, gate):
+    session_id = detach(qwenctl, {"text": "Done.", "gate": gate}, options=["--mode", "auto-edit"])
+    for policy in (["--approve", "none"], ["--allow", "edit:src/*"]):
+        ran = qwenctl("wait", session_id, *policy)
+        assert (ran.code, "--detach --approve wait" in ran.err) == (2, True)
+    gate.touch()
+    assert qwenctl("wait", session_id, "--approve", "all").ok().out == "Done.\n"
+
+
+def test_a_repair_under_wait_is_of_the_latest_answer_and_changes_nothing(qwenctl, daemon):
+    first = qwenctl("prompt", script("It fails."), "--json").ok().json
+    session_id = first["sessionId"]
+    qwenctl("prompt", "-s", session_id, script("It passes.", shell("touch repaired"), '{"a": 1}')).ok()
+    ran = qwenctl("wait", session_id, "--prompt", first["promptId"], "--check", "a=1")
+    assert (ran.code, ran.out, "a later prompt" in ran.err) == (1, "", True)
+    ran = qwenctl("wait", session_id, "--check", "a=1", "--approve", "all")
+    assert (ran.code, (daemon.workspace / "repaired").exists(), daemon.is_left_clean()) == (6, False, True)
 
 
 def test_wait_passes_over_steering_and_rewound_turns(qwenctl, daemon, gate):

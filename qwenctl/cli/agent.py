@@ -8,7 +8,7 @@ from typer import Argument, Option
 from qwenctl.cli import inputs
 from qwenctl.cli.cells import first_line
 from qwenctl.cli.context import App, app_of
-from qwenctl.cli.params import Mode, Yes
+from qwenctl.cli.params import Mode, Which, Yes
 from qwenctl.client import agents as routes
 from qwenctl.client.connection import Connection
 from qwenctl.errors import InputError
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 Name = Annotated[str, Argument(metavar="AGENT", help="The agent's name.")]
-Which = Annotated[
-    Scope | None, Option("--scope", help="Which one, if the workspace and the user both have it.")
-]
 Description = Annotated[
     str | None,
     Option("--description", "-d", metavar="TEXT", help="When the main agent should delegate to it."),
@@ -141,8 +138,12 @@ def edit(
     model: Model = None,
     mode: ApprovalMode = None,
     scope: Which = None,
+    yes: Yes = False,
 ) -> None:
     """Change the given parts of an agent. --tool and --deny-tool replace their whole list.
+
+    The daemon writes the file anew, without the comments and unknown keys of its front matter. This asks
+    first if it has any, or is the user's and so cannot be read.
 
     Examples:
       qwenctl agent edit reviewer --model inherit --tool read_file --tool grep_search
@@ -152,13 +153,17 @@ def edit(
     if not any((description, system_prompt, tools, denied, model, mode)):
         raise InputError("nothing to change", hint="See `qwenctl agent edit --help`.")
     conn = app.connect()
+    agent = agents.named(conn, name, scope)
+    route_scope = agents.writable_scope(agent)
+    if at_risk := agents.at_risk_in_a_rewrite(conn, agent):
+        inputs.confirm(app, f"rewrite {agent['filePath']}, which may drop: {', '.join(at_risk)}", yes=yes)
     with app.out.spinner("Saving"), refusals_as_bad_input():
         reply = routes.update(
             conn,
             name,
             description=description,
             system_prompt=system_prompt,
-            scope=agents.writable_scope(agents.named(conn, name, scope)),
+            scope=route_scope,
             **_checked(conn, tools, denied, model, mode),
         )
     app.out.result(reply["agent"], f"Saved {name}.")

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import sys
 from typing import Annotated
 
 import typer
@@ -124,6 +126,10 @@ def set_(
       qwenctl setting set general.language de --scope user
     """
     app = app_of(ctx)
+    if re.match(r"--?[A-Za-z]", value) and "--" not in sys.argv:
+        raise InputError(
+            f"No such option: {value}", hint="If it is the value, put -- before it.", code="bad_usage"
+        )
     conn = app.connect()
     setting = _named(app, conn, key)
     with refusals_as_bad_input():

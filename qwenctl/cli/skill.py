@@ -8,7 +8,7 @@ from typer import Argument, Option
 from qwenctl.cli.cells import first_line
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.inputs import confirm
-from qwenctl.cli.params import Yes
+from qwenctl.cli.params import Which, Yes
 from qwenctl.client import skills as routes
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
@@ -152,7 +152,7 @@ def install(
 
 
 @commands.command()
-def remove(ctx: typer.Context, name: Name, yes: Yes = False) -> None:
+def remove(ctx: typer.Context, name: Name, chosen: Which = None, yes: Yes = False) -> None:
     """Delete an installed skill's folder.
 
     Examples:
@@ -160,7 +160,8 @@ def remove(ctx: typer.Context, name: Name, yes: Yes = False) -> None:
     """
     app = app_of(ctx)
     conn = app.connect()
-    scope = scope_of(pick("skill", name, _listed(app, conn))["level"])
+    in_use = scope_of(pick("skill", name, _listed(app, conn))["level"])
+    scope = chosen or in_use  # the list hides a user's skill behind a workspace's of the same name
     if scope not in ROUTE_SCOPES:
         raise InputError(
             f"{name} cannot be removed: its scope is {scope}",

@@ -51,6 +51,8 @@ def changes(conn: Connection, paths: Sequence[str], *, untracked: bool) -> Chang
     # Tracked files are listed first, so after an untracked one only untracked ones can be missing.
     is_whole = (wanted and wanted <= listed) or (not untracked and any(row["isUntracked"] for row in rows))
     for path in wanted:  # a misspelt path, or a branch's name, must not pass for "no changes"
+        if re.match(r"/|~/|\.\.(/|$)|[A-Za-z]:[/\\]", path):
+            raise InputError(f"{path} is not a path from the repository's root")
         if not (reply["hiddenCount"] or any(_is_in(row, path) for row in rows) or _in_workspace(conn, path)):
             hint = "Paths start at the repository's root, and the diff is always against HEAD."
             raise NotFound(f"the workspace has no {path}", hint=hint, code="path_not_found")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
-from qwenctl.client import history, sessions
+from qwenctl.client import history, schedules, sessions
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import workspace_root
 from qwenctl.client.replies import Json
@@ -47,6 +47,20 @@ def refuse_if_working(conn: Connection, rows: list[Row], action: Action) -> None
             f"a turn or background task is running in {', '.join(working)}; nothing was changed",
             hint=f"Add --force to stop it and {action} all the same.",
             code="session_busy",
+        )
+
+
+def refuse_if_scheduled(conn: Connection, rows: list[Row], action: Action) -> None:
+    """The daemon removes a schedule with its session, and disables it while that is archived."""
+    ids = {row["sessionId"] for row in rows}
+    roots = {row["workspaceCwd"] for row in rows if row.get("sourceType") == "scheduled_task"}
+    tasks = (task for root in roots for task in schedules.list_all(conn.with_workspace(root))["tasks"])
+    if names := [task["name"] or task["id"] for task in tasks if task["sessionId"] in ids]:
+        effect = "remove" if action == "delete" else "disable"
+        raise Failed(
+            f"that would {effect} the schedule {', '.join(names)} too; nothing was changed",
+            hint="Add --force to accept that, or run `qwenctl schedule remove` first.",
+            code="session_scheduled",
         )
 
 

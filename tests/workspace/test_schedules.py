@@ -20,6 +20,9 @@ def test_a_schedule_from_adding_to_removing(run, served, model):
     session_id = run("schedule", "run", "yearly").ok().out.strip()
     eventually(lambda: model.heard(prompt))
     assert f"last run in\t{session_id}\n" in run("schedule", "show", "yearly").ok().out
+    run("wait", session_id).ok()
+    for verb in (["archive"], ["delete", "--yes"]):
+        assert "the schedule yearly too" in run("session", *verb, session_id).err
     run("schedule", "remove", "yearly", "--yes").ok()
     eventually(lambda: session_id not in served.live_sessions())
 

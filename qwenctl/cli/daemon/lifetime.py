@@ -82,6 +82,8 @@ def stop(
       qwenctl daemon stop --all
     """
     app = app_of(ctx)
+    if every and (app.options.url or app.options.profile or app.options.workspace):
+        raise InputError("--all cannot be used with --url, --profile or --workspace, which name one daemon")
     stopped: list[Json] = []
     with app.out.spinner("Stopping"):
         for slot in Slot.all() if every else [_slot(app)]:

@@ -12,7 +12,9 @@ from qwenctl.flows import session_storage
 from qwenctl.flows.sessions import Row
 
 Sessions = Annotated[list[str], Argument(metavar="SESSION", help=SESSION_HELP)]
-Force = Annotated[bool, Option("--force", help="Even if that stops a running turn or background task.")]
+Force = Annotated[
+    bool, Option("--force", help="Even if that stops a running turn, a background task or a schedule.")
+]
 
 _WORDING = {
     "removed": "Deleted {}",
@@ -72,6 +74,7 @@ def _apply(
     with app.out.spinner(f"{action[:-1].capitalize()}ing {what}"):
         if not force:
             session_storage.refuse_if_working(conn, rows, action)
+            session_storage.refuse_if_scheduled(conn, rows, action)
         outcome = session_storage.apply(conn, rows, action)
     lines = [text.format(labels[done]) for key, text in _WORDING.items() for done in outcome.get(key, [])]
     app.out.result(outcome, "\n".join(lines))

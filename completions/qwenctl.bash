@@ -233,6 +233,7 @@ _qwenctl_rows() {
       '--scope|choice workspace user') ;;
     'qwenctl mcp') rows+=(
       'list|command'
+      'reload|command'
       'tools|command'
       'resources|command'
       'restart|command'
@@ -256,11 +257,11 @@ _qwenctl_rows() {
       '-H|text'
       '--header|text'
       '--transport|choice http sse'
-      '--scope|choice user workspace'
+      '--scope|choice workspace user'
       '--replace|switch') ;;
     'qwenctl mcp remove') rows+=(
       '#1|names server'
-      '--scope|choice user workspace'
+      '--scope|choice workspace user'
       '-y|switch'
       '--yes|switch') ;;
     'qwenctl mcp enable') rows+=(
@@ -402,7 +403,7 @@ _qwenctl_rows() {
       'delete|command') ;;
     'qwenctl agent show') rows+=(
       '#1|text'
-      '--scope|choice user workspace') ;;
+      '--scope|choice workspace user') ;;
     'qwenctl agent create') rows+=(
       '#1|text'
       '-d|text'
@@ -424,10 +425,12 @@ _qwenctl_rows() {
       '--deny-tool|text'
       '--model|text'
       '--mode|choice plan default auto-edit auto yolo'
-      '--scope|choice user workspace') ;;
+      '--scope|choice workspace user'
+      '-y|switch'
+      '--yes|switch') ;;
     'qwenctl agent delete') rows+=(
       '#1|text'
-      '--scope|choice user workspace'
+      '--scope|choice workspace user'
       '-y|switch'
       '--yes|switch') ;;
     'qwenctl tool') rows+=(
@@ -462,6 +465,7 @@ _qwenctl_rows() {
       '--force|switch') ;;
     'qwenctl skill remove') rows+=(
       '#1|text'
+      '--scope|choice workspace user'
       '-y|switch'
       '--yes|switch') ;;
     'qwenctl setting') rows+=(

@@ -236,7 +236,7 @@ function __qwenctl_rows
         case 'qwenctl session archive'
             printf '%s\n' \
                 '#*|names session|' \
-                '--force|switch|Even if that stops a running turn or background task'
+                '--force|switch|Even if that stops a running turn, a background task or a schedule'
         case 'qwenctl session unarchive'
             printf '%s\n' \
                 '#*|names archived|'
@@ -245,7 +245,7 @@ function __qwenctl_rows
                 '#*|names session|' \
                 '-y|switch|Do not ask for confirmation' \
                 '--yes|switch|Do not ask for confirmation' \
-                '--force|switch|Even if that stops a running turn or background task'
+                '--force|switch|Even if that stops a running turn, a background task or a schedule'
         case 'qwenctl permission'
             printf '%s\n' \
                 'list|command|Show every request that blocks a session, with its command, diff or question' \
@@ -273,6 +273,7 @@ function __qwenctl_rows
         case 'qwenctl mcp'
             printf '%s\n' \
                 'list|command|List the servers and whether each is connected' \
+                'reload|command|Take up what was edited by hand in the settings or .mcp.json, and list the servers' \
                 'tools|command|List a server\'s tools' \
                 'resources|command|List a server\'s resources' \
                 'restart|command|Restart servers and wait until they are connected' \
@@ -300,12 +301,12 @@ function __qwenctl_rows
                 '-H|text|A header to send to the URL' \
                 '--header|text|A header to send to the URL' \
                 '--transport|choice http sse|How to speak to the URL; by default http' \
-                '--scope|choice user workspace|Whose settings to save it in; by default the user\'s' \
+                '--scope|choice workspace user|Whose settings to save it in; by default the user\'s' \
                 '--replace|switch|Replace the server of that name'
         case 'qwenctl mcp remove'
             printf '%s\n' \
                 '#1|names server|' \
-                '--scope|choice user workspace|Which entry, if both settings files have one' \
+                '--scope|choice workspace user|Which entry, if both settings files have one' \
                 '-y|switch|Do not ask for confirmation' \
                 '--yes|switch|Do not ask for confirmation'
         case 'qwenctl mcp enable'
@@ -482,7 +483,7 @@ function __qwenctl_rows
         case 'qwenctl agent show'
             printf '%s\n' \
                 '#1|text|' \
-                '--scope|choice user workspace|Which one, if the workspace and the user both have it'
+                '--scope|choice workspace user|Which one, if the workspace and the user both have it'
         case 'qwenctl agent create'
             printf '%s\n' \
                 '#1|text|' \
@@ -506,11 +507,13 @@ function __qwenctl_rows
                 '--deny-tool|text|A tool that it may not use; repeat for more' \
                 '--model|text|A model\'s id, fast or inherit' \
                 '--mode|choice plan default auto-edit auto yolo|Its approval mode' \
-                '--scope|choice user workspace|Which one, if the workspace and the user both have it'
+                '--scope|choice workspace user|Which one, if the workspace and the user both have it' \
+                '-y|switch|Do not ask for confirmation' \
+                '--yes|switch|Do not ask for confirmation'
         case 'qwenctl agent delete'
             printf '%s\n' \
                 '#1|text|' \
-                '--scope|choice user workspace|Which one, if the workspace and the user both have it' \
+                '--scope|choice workspace user|Which one, if the workspace and the user both have it' \
                 '-y|switch|Do not ask for confirmation' \
                 '--yes|switch|Do not ask for confirmation'
         case 'qwenctl tool'
@@ -555,6 +558,7 @@ function __qwenctl_rows
         case 'qwenctl skill remove'
             printf '%s\n' \
                 '#1|text|' \
+                '--scope|choice workspace user|Which one, if the workspace and the user both have it' \
                 '-y|switch|Do not ask for confirmation' \
                 '--yes|switch|Do not ask for confirmation'
         case 'qwenctl setting'

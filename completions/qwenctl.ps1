@@ -205,14 +205,14 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--output|file|Write to this file instead of stdout')
         'qwenctl session archive' = @(
             '#*|names session|'
-            '--force|switch|Even if that stops a running turn or background task')
+            '--force|switch|Even if that stops a running turn, a background task or a schedule')
         'qwenctl session unarchive' = @(
             '#*|names archived|')
         'qwenctl session delete' = @(
             '#*|names session|'
             '-y|switch|Do not ask for confirmation'
             '--yes|switch|Do not ask for confirmation'
-            '--force|switch|Even if that stops a running turn or background task')
+            '--force|switch|Even if that stops a running turn, a background task or a schedule')
         'qwenctl permission' = @(
             'list|command|Show every request that blocks a session, with its command, diff or question'
             'allow|command|Allow a request, this once'
@@ -234,6 +234,7 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--scope|choice workspace user|Whose settings to change')
         'qwenctl mcp' = @(
             'list|command|List the servers and whether each is connected'
+            'reload|command|Take up what was edited by hand in the settings or .mcp.json, and list the servers'
             'tools|command|List a server''s tools'
             'resources|command|List a server''s resources'
             'restart|command|Restart servers and wait until they are connected'
@@ -257,11 +258,11 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '-H|text|A header to send to the URL'
             '--header|text|A header to send to the URL'
             '--transport|choice http sse|How to speak to the URL; by default http'
-            '--scope|choice user workspace|Whose settings to save it in; by default the user''s'
+            '--scope|choice workspace user|Whose settings to save it in; by default the user''s'
             '--replace|switch|Replace the server of that name')
         'qwenctl mcp remove' = @(
             '#1|names server|'
-            '--scope|choice user workspace|Which entry, if both settings files have one'
+            '--scope|choice workspace user|Which entry, if both settings files have one'
             '-y|switch|Do not ask for confirmation'
             '--yes|switch|Do not ask for confirmation')
         'qwenctl mcp enable' = @(
@@ -403,7 +404,7 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             'delete|command|Delete an agent''s file')
         'qwenctl agent show' = @(
             '#1|text|'
-            '--scope|choice user workspace|Which one, if the workspace and the user both have it')
+            '--scope|choice workspace user|Which one, if the workspace and the user both have it')
         'qwenctl agent create' = @(
             '#1|text|'
             '-d|text|When the main agent should delegate to it'
@@ -425,10 +426,12 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--deny-tool|text|A tool that it may not use; repeat for more'
             '--model|text|A model''s id, fast or inherit'
             '--mode|choice plan default auto-edit auto yolo|Its approval mode'
-            '--scope|choice user workspace|Which one, if the workspace and the user both have it')
+            '--scope|choice workspace user|Which one, if the workspace and the user both have it'
+            '-y|switch|Do not ask for confirmation'
+            '--yes|switch|Do not ask for confirmation')
         'qwenctl agent delete' = @(
             '#1|text|'
-            '--scope|choice user workspace|Which one, if the workspace and the user both have it'
+            '--scope|choice workspace user|Which one, if the workspace and the user both have it'
             '-y|switch|Do not ask for confirmation'
             '--yes|switch|Do not ask for confirmation')
         'qwenctl tool' = @(
@@ -463,6 +466,7 @@ Register-ArgumentCompleter -Native -CommandName qwenctl -ScriptBlock {
             '--force|switch|Replace a skill of the same name')
         'qwenctl skill remove' = @(
             '#1|text|'
+            '--scope|choice workspace user|Which one, if the workspace and the user both have it'
             '-y|switch|Do not ask for confirmation'
             '--yes|switch|Do not ask for confirmation')
         'qwenctl setting' = @(

@@ -21,7 +21,6 @@ from qwenctl.client.paths import in_primary, workspace_root
 from qwenctl.client.replies import Reply, parse_json
 from qwenctl.errors import InputError, ProtocolError
 from qwenctl.flows.content import read_file
-from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.stop import Stop
 
 commands = typer.Typer()
@@ -166,7 +165,7 @@ def _print_reply(app: App, reply: Reply, *, include: bool) -> None:
         elif body:
             app.out.line(body)
     if reply.status >= 300:
-        error = explain_missing_credentials(reply.error())
+        error = reply.error()
         error.partial = whole
         raise error
 

@@ -16,7 +16,6 @@ from qwenctl.client.session_handle import SessionHandle
 from qwenctl.config import daemons, tokens
 from qwenctl.errors import AuthError, QwenctlError, Unreachable
 from qwenctl.flows import install, workspaces
-from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.login import provider_in_use
 
 commands = typer.Typer()
@@ -87,11 +86,7 @@ class Checks:
 
     def model(self) -> Finding:
         # The daemon's own preflight goes stale. A session tells the truth, and an unused one is not saved.
-        try:
-            SessionHandle.create(self._conn).detach()
-        except QwenctlError as error:
-            explain_missing_credentials(error)
-            raise
+        SessionHandle.create(self._conn).detach()
         current = provider_in_use(self._conn) or {}
         return Finding(f"{current.get('modelId', 'the default model')} has credentials; they were not tried")
 

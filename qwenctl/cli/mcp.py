@@ -20,6 +20,7 @@ from qwenctl.client.mcp_config import Scope
 from qwenctl.client.replies import Json
 from qwenctl.errors import Failed, InputError, TimedOut
 from qwenctl.flows import mcp
+from qwenctl.flows.levels import scope_of
 
 commands = typer.Typer()
 
@@ -56,13 +57,30 @@ def list_(ctx: typer.Context) -> None:
     app = app_of(ctx)
     with _discovered(app, "Listing") as (_, servers):
         rows = list(servers.values())
+    _print_servers(app, rows)
+
+
+@commands.command()
+def reload(ctx: typer.Context) -> None:
+    """Take up what was edited by hand in the settings or .mcp.json, and list the servers.
+
+    Examples:
+      qwenctl mcp reload
+    """
+    app = app_of(ctx)
+    with _discovered(app, "Reading the settings") as (conn, _):
+        rows = list(mcp.reload(conn).values())
+    _print_servers(app, rows)
+
+
+def _print_servers(app: App, rows: list[mcp.Server]) -> None:
     app.out.table(
         rows,
         {
             "name": "name",
             "status": lambda server: server.get("approvalState") or server["status"],
             "transport": "transport",
-            "source": "source",
+            "source": lambda server: scope_of(server.get("source", "")),
             "target": _target,
         },
         empty="No MCP servers. Add one with `qwenctl mcp add`.",
@@ -182,7 +200,9 @@ def add(
     with _discovered(app, f"Adding {name}") as (conn, servers):
         if name in servers and not replace:
             hint = "Add --replace to replace it."
-            raise Failed(f"there is already an MCP server named {name}", hint=hint, code="mcp_server_exists")
+            raise InputError(
+                f"there is already an MCP server named {name}", hint=hint, code="mcp_server_exists"
+            )
         scopes = mcp.scopes_of(conn, name)
         scope = scope or next(iter(scopes), "user")
         mcp.save(conn, name, scope, config)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from qwenctl.cli import inputs
+from qwenctl.cli import inputs, target
 from qwenctl.cli.cells import when
 from qwenctl.cli.context import App, app_of
 from qwenctl.cli.output import Columns
@@ -110,6 +110,10 @@ def add(
         )
     app.out.result(task, task["id"])
     app.out.notice(_next_run(app, task))
+    if (managed := target.choose(app).managed) and managed.idle_seconds:
+        app.out.notice(
+            "This daemon stops when idle. To keep it: `daemon stop`, `daemon start --idle-timeout 0`."
+        )
 
 
 @commands.command()

@@ -9,6 +9,7 @@ from qwenctl.cli.context import App
 from qwenctl.cli.options import parse_duration
 from qwenctl.client.address import TOKEN_VARIABLES, default_url, is_loopback, normalize_url
 from qwenctl.client.connection import Connection
+from qwenctl.client.paths import workspace_root
 from qwenctl.config import daemons, profiles, tokens
 from qwenctl.config.daemons import Record, Slot
 from qwenctl.config.profiles import Profile
@@ -176,7 +177,10 @@ def connection(app: App, target: Target, token: Token) -> Connection:
 
 
 def in_workspace(app: App, target: Target, conn: Connection) -> Connection:
-    return workspaces.enter(conn, _workspace_name(app, target.profile))
+    conn = workspaces.enter(conn, _workspace_name(app, target.profile))
+    if not conn.workspace and (repository := daemons.git_root(".")):
+        app.out.notice(f"The daemon does not serve {repository}; using {workspace_root(conn)}.")
+    return conn
 
 
 def _workspace_name(app: App, profile: Profile | None = None) -> str | None:

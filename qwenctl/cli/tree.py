@@ -227,5 +227,7 @@ def dispatch(app: App, args: list[str]) -> int:
             raise InputError(f"`{where.command_path}` needs a command", hint=hint, code="bad_usage") from None
         hint = f"See `{where.command_path if where else 'qwenctl'} --help`."
         message = " ".join(error.format_message().replace("Value error, ", "").split())
+        if where and message.startswith("No such option") and any(p.nargs < 0 for p in where.command.params):
+            hint += " If it is an argument, put -- before it."
         raise InputError(message, hint=hint, code="bad_usage") from None
     return 0

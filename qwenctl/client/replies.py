@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from qwenctl.client.credentials import explain_missing_credentials
 from qwenctl.errors import (
     AuthError,
     ConnectionLost,
@@ -83,7 +84,7 @@ class Reply(NamedTuple):
         elif self.status == 404 and code is None and "is closing" in message:
             code = "session_closing"  # older daemons say so only in words
         kind = {401: AuthError, 404: NotFound}.get(self.status, DaemonError)
-        return kind(message, hint=hint, code=code, status=self.status, body=body)
+        return explain_missing_credentials(kind(message, hint=hint, code=code, status=self.status, body=body))
 
     def _foreign_error(self) -> QwenctlError:
         kind: type[QwenctlError] = DaemonError

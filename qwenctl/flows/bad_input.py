@@ -12,6 +12,6 @@ def refusals_as_bad_input() -> Iterator[None]:
     try:
         yield
     except DaemonError as error:
-        if error.status not in (400, 422):
+        if error.status not in (400, 422) and not error.code.endswith("already_exists"):
             raise
         raise InputError(error.message, hint=error.hint, code=error.code, status=error.status) from error

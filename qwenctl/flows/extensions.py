@@ -58,7 +58,8 @@ def finish(conn: Connection, accepted: Json) -> Json:
         )
     if not operation["status"].startswith("succeeded"):
         reason = operation.get("error") or operation["status"]
-        raise Failed(reason, code=operation.get("code") or "extension_operation_failed")
+        kind = InputError if "is already installed" in reason else Failed  # it has no code of its own
+        raise kind(reason, code=operation.get("code") or "extension_operation_failed")
     for warning in operation.get("warnings", []):
         conn.notify(f"Warning: {warning['error']}")
     result: Json = operation["result"]

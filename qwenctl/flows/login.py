@@ -9,6 +9,7 @@ from qwenctl.client import auth, models
 from qwenctl.client.connection import Connection
 from qwenctl.client.replies import Json
 from qwenctl.errors import AuthError, Failed, InputError, NotFound, QwenctlError
+from qwenctl.flows.bad_input import refusals_as_bad_input
 from qwenctl.flows.stop import SIGNAL_GRACE, Stop, signals_held
 
 if TYPE_CHECKING:
@@ -128,9 +129,22 @@ def save_key(
     protocol: str | None = None,
 ) -> Json:
     """Have the daemon keep `key` and make the provider its default. The key is not tried."""
-    saved = auth.install_provider(
-        conn, provider["id"], api_key=key, base_url=base_url, model_ids=model_ids or None, protocol=protocol
-    )
+    try:
+        with refusals_as_bad_input():
+            saved = auth.install_provider(
+                conn,
+                provider["id"],
+                api_key=key,
+                base_url=base_url,
+                model_ids=model_ids or None,
+                protocol=protocol,
+            )
+    except InputError as error:
+        if error.code == "invalid_base_url":
+            error.hint = (
+                "For a model on a private address, start the daemon with --allow-private-auth-base-url."
+            )
+        raise
     if saved.get("runtimeSync", {}).get("status") == "failed":
         hint = "Restart the daemon to use it."
         raise Failed("the key is saved, but the running agent did not take it up", hint=hint, partial=saved)

@@ -52,5 +52,5 @@ def _closest(name: str, known: list[str]) -> str | None:
 
     spellings = {each.casefold(): each for each in known}
     wanted = name.casefold()
-    close = get_close_matches(wanted, spellings, n=1) or [each for each in spellings if wanted in each]
+    close = [each for each in spellings if wanted in each] or get_close_matches(wanted, spellings, n=1)
     return spellings[close[0]] if close and name else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from qwenctl.client import mcp, mcp_config, runtime, settings
+from qwenctl.client import mcp, mcp_config, mcp_runtime, runtime, settings
 from qwenctl.client.connection import Connection
 from qwenctl.client.mcp_config import Scope
 from qwenctl.client.replies import Json
@@ -62,7 +62,17 @@ def settled(conn: Connection) -> Servers:
 def pick(servers: Servers, names: Sequence[str]) -> list[Server]:
     """The named servers, once each. Several routes would take a misspelt name and save it."""
     rows = list(servers.values())
-    return [lookup.pick("MCP server", name, rows, listed_by="mcp list") for name in dict.fromkeys(names)]
+    try:
+        return [lookup.pick("MCP server", name, rows, listed_by="mcp list") for name in dict.fromkeys(names)]
+    except NotFound as error:
+        error.hint = f"{error.hint} After editing a settings file, run `qwenctl mcp reload`."
+        raise
+
+
+def reload(conn: Connection) -> Servers:
+    """Have the agent follow the files as they are now. For use inside `discovered`."""
+    (mcp_runtime.reload if conn.supports("workspace_runtime") else mcp.reload)(conn)
+    return settled(conn)
 
 
 def trouble(server: Server) -> str | None:

@@ -5,6 +5,7 @@ from typing import Any, cast, get_args
 
 from qwenctl.client import memory
 from qwenctl.client.connection import Connection
+from qwenctl.client.credentials import explain_missing_credentials
 from qwenctl.client.memory import TaskKind
 from qwenctl.client.paths import in_primary
 from qwenctl.client.replies import Json
@@ -52,7 +53,9 @@ def read(conn: Connection, task_id: str) -> Task:
         said = failure["message"].rstrip(".")
         details = failure.get("details") or said
         reason = details if said in details else f"{said}: {details}"
-        raise Failed(f"{kind} failed: {reason}", code=failure["code"], partial=dict(task))
+        raise explain_missing_credentials(
+            Failed(f"{kind} failed: {reason}", code=failure["code"], partial=dict(task))
+        )
     # Old daemons call this completed.
     if kind == "remember" and task["status"] == "completed" and not task["result"]["filesTouched"]:
         raise Failed(

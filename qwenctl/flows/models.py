@@ -51,7 +51,13 @@ def id_in_session(handle: SessionHandle, name: str) -> str:
         {**row, "plain": plain_id(row["modelId"]), "base": _base_id(row["modelId"])}
         for row in of_session(handle)["availableModels"]
     ]
-    return str(pick("model", name, rows, ("plain", "modelId", "base", "name"))["modelId"])
+    try:
+        return str(pick("model", name, rows, ("plain", "modelId", "base", "name"))["modelId"])
+    except NotFound as error:
+        if any(name in (row["modelId"], row["baseModelId"]) for row in list_all(handle.conn)):
+            error.message = f"sessions cannot switch to {name}; it may need a login to its provider"
+            error.hint = f"They offer: {', '.join(row['plain'] for row in rows)}."
+        raise
 
 
 def named(conn: Connection, name: str) -> Json:

@@ -11,7 +11,6 @@ from qwenctl.client.connection import Connection
 from qwenctl.client.replies import is_lost_in_transit
 from qwenctl.client.session_handle import SessionHandle, require_session_only_models
 from qwenctl.errors import InputError, QwenctlError, TimedOut
-from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.sessions import holding, locate, parting, titled
 from qwenctl.flows.turn_outcome import pending_ids
 
@@ -122,7 +121,7 @@ def _create(conn: Connection, mode: str | None) -> SessionHandle:
         if session_id and (is_lost_in_transit(error) or isinstance(error, TimedOut)):
             with suppress(QwenctlError):
                 sessions.close(conn.with_timeout(2), session_id)
-        raise explain_missing_credentials(error) from None
+        raise
 
 
 def _keep_agent_warm(conn: Connection) -> None:

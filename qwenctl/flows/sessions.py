@@ -46,10 +46,17 @@ def locate(conn: Connection, name: str, *, archived: bool = False) -> tuple[Conn
     else:
         row = _only(name, _matching(list(_rows(conn, archived)), name, by_prefix=True))
     if row is None:
-        missing = "this workspace has no session yet" if name == "last" else f"no session is named {name!r}"
-        hint = "`qwenctl session list` shows them; with --archived, the archived ones."
-        raise NotFound(missing, hint=hint, code="session_not_found")
+        raise _missing(conn, name)
     return conn.with_workspace(row["workspaceCwd"]), row
+
+
+def _missing(conn: Connection, name: str) -> NotFound:
+    if found := _matching(list(sessions.list_all(conn, archive_state="archived")), name, by_prefix=True):
+        hint = f"Bring it back with `qwenctl session unarchive {found[0]['sessionId']}`."
+        return NotFound(f"session {name!r} is archived", hint=hint, code="session_archived")
+    missing = "this workspace has no session yet" if name == "last" else f"no session is named {name!r}"
+    hint = "`qwenctl session list` shows them; with --archived, the archived ones."
+    return NotFound(missing, hint=hint, code="session_not_found")
 
 
 def titled(conn: Connection, title: str) -> Row | None:

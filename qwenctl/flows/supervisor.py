@@ -98,6 +98,7 @@ class Supervisor:
                     "serve",
                     "--no-web",
                     "--require-auth",
+                    "--allow-private-auth-base-url",  # for a local model; only its own user has the token
                     "--initialize-timeout-ms=60000",  # the usual 10 s is too short on a busy CI machine
                     *address,
                     "--workspace",

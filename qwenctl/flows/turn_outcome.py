@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from qwenctl.client import prompts
+from qwenctl.client.credentials import explain_missing_credentials
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import ConnectionLost, Failed, NotFound, Refused
-from qwenctl.flows.credentials import explain_missing_credentials
 from qwenctl.flows.frames import SESSION_ENDS, Frame, part, prompt_id_of, starts_turn, time_of
 from qwenctl.flows.history import Snapshot, finished_turns, saved_frames
 from qwenctl.flows.turn_record import UNANSWERED, UNAPPROVED, TurnRecord

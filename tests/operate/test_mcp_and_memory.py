@@ -96,6 +96,18 @@ def test_a_server_of_a_second_workspace_from_start_to_end(current, qwenctl, tmp_
     assert "extra" not in statuses(qwenctl)
 
 
+def test_reload_takes_up_a_server_that_was_added_by_hand(current, qwenctl, tmp_path):
+    before = current.settings.read_text()
+    command, *args = McpServer(tmp_path / "hand").command
+    settings = json.loads(before)
+    settings["mcpServers"]["hand"] = {"command": command, "args": args}
+    statuses(qwenctl)
+    current.settings.write_text(json.dumps(settings, default=str))
+    assert "hand\tok\t" in qwenctl("mcp", "reload").ok().out
+    current.settings.write_text(before)
+    assert "hand" not in qwenctl("mcp", "reload").ok().out
+
+
 def test_a_url_that_does_not_connect_is_saved_and_reported(current, qwenctl):
     ran = qwenctl("mcp", "add", "web", qwenctl.dead_url, "-H", "Authorization: Bearer s3cret", "--json")
     assert (ran.code, ran.json["saved"]) == (1, True) and "s3cret" not in ran.out + ran.err

@@ -49,6 +49,7 @@ def test_a_new_session_of_a_second_workspace_from_start_to_end(current, qwenctl_
     assert qwenctl("session", "archive", session_id, "--json").json["archived"] == [session_id]
     assert qwenctl("session", "list", "--archived", cwd=second).out.startswith(f"{session_id}\tarchived")
     assert session_id in qwenctl("session", "export", session_id).ok().out
+    assert "is archived" in qwenctl("session", "stats", session_id, cwd=second).err
     assert qwenctl("session", "unarchive", session_id, "--json").json["unarchived"] == [session_id]
     assert qwenctl("session", "delete", session_id).code == 2
     assert qwenctl("session", "delete", session_id, uuid.uuid4(), "--yes").code == 5

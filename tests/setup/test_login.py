@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from qwenctl.client import auth
+from qwenctl.client.credentials import explain_missing_credentials
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Failed
-from qwenctl.flows.credentials import explain_missing_credentials
 from tests.rig.command import finish
 from tests.rig.daemon import CURRENT, OLDEST, eventually
 from tests.rig.identity import GRANTED, LINK, PENDING, USER_CODE, Identity
@@ -102,6 +102,7 @@ def test_an_api_key_gives_a_daemon_without_credentials_a_model(daemons, qwenctl_
     assert (before.code, before.json["error"]["code"]) == (1, "model_credentials_missing")
     finding = next(check for check in before.json["checks"] if check["name"] == "model")
     assert "RIG_API_KEY" in finding["detail"] and "--with-key" in finding["fix"]
+    assert "--with-key" in qwenctl("session", "new").err
 
     custom = ("--provider", "custom-openai-compatible", "--base-url", f"{model.url}/v1", "--model", "mine")
     saved = qwenctl("auth", "login", *custom, "--with-key", "-v", input=f"{KEY}\r\n").ok()

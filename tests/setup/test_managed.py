@@ -66,6 +66,11 @@ def test_parallel_first_prompts_share_one_daemon_that_stops_whole(local_user, mo
     assert user("model", "list").ok().out.startswith("of-ci(openai)\tyes\t")
     assert user("session", "model", "last", "of-ci").ok().out.endswith(" now uses of-ci(openai).\n")
 
+    local = ("--provider", "custom-openai-compatible", "--base-url", f"{model.url}/v1", "--model", "mine")
+    user("auth", "login", *local, "--with-key", input="unused").ok()
+    assert "stops when idle" in user("schedule", "add", "0 9 1 1 *", "hi").ok().err
+    assert user("daemon", "stop", "--all", "--url", user.dead_url).code == 2
+
     (path,) = records_of(user)
     record = json.loads(path.read_text())
     assert record["url"] in finish(waiting).ok().out

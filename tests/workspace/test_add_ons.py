@@ -31,6 +31,10 @@ def test_skills(run, served, tmp_path):
         run("skill", "enable", "notes").ok()
         assert run("skill", "show", "notes", "--json").ok().json["status"] == "ok"
         assert run("skill", "enable", "loop").code == 1  # the user's settings disable it
+        run("skill", "install", folder, "--scope", "user", "--force").ok()
+        run("skill", "remove", "notes", "--scope", "user", "--yes").ok()
+        assert (installed.exists(), (served.home / ".qwen/skills/notes").exists()) == (True, False)
+        assert run("skill", "remove", "notes", "--scope", "user", "--yes").code == 5
         run("skill", "remove", "notes", "--yes").ok()
     assert not installed.exists()
 
@@ -48,7 +52,7 @@ def test_installing_extensions(new, in_second, tmp_path):
     assert "from-folder\t1.2.0\tyes\tdisabled\n" in listed and "packed\t1.2.0\tyes\tenabled\n" in listed
 
     twice = run("extension", "install", folder, "--yes", "--json")
-    assert twice.code == 1 and "already installed" in twice.json["error"]["message"]
+    assert twice.code == 2 and "already installed" in twice.json["error"]["message"]
     asking = write_extension(
         tmp_path / "asking", settings=[{"name": "Key", "description": "", "envVar": "K"}]
     )

@@ -54,6 +54,7 @@ def test_settings(run, served):
     assert "user\tfalse\n" in run("setting", "show", "ui.hideTips").ok().out
     refused = run("setting", "set", "general.language", "klingon")
     assert refused.code == 2 and "one of" in refused.err
+    assert run("setting", "set", "ui.theme", "--scop").code == 2
 
 
 def test_agents(run, served):
@@ -65,6 +66,13 @@ def test_agents(run, served):
     run("agent", "edit", "mine", "--model", "scripted-too").ok()
     shown = run("agent", "show", "mine", "--json").ok().json
     assert (shown["model"], shown["systemPrompt"]) == ("openai:scripted-too", "Find bugs.")
+    assert run("agent", "create", "mine", "-d", "Again", "--prompt", "Find more bugs.").code == 2
+    path = run.cwd / ".qwen/agents/mine.md"
+    path.write_text(annotated := path.read_text().replace("name:", "# Ask me first\nowner: us\nname:"))
+    asked = run("agent", "edit", "mine", "-d", "Other")
+    assert (asked.code, "may drop: comments, owner\n" in asked.err, path.read_text()) == (2, True, annotated)
+    assert run("agent", "edit", "ours", "-d", "Other").code == 2
+    run("agent", "edit", "ours", "-d", "Other", "--yes").ok()
     assert run("agent", "delete", "ours").code == 2
     terminal = run.on_terminal("agent", "delete", "ours")
     terminal.expect("[y/N]")
@@ -74,6 +82,8 @@ def test_agents(run, served):
 
 @pytest.mark.parametrize("served", ["new", "old"], indirect=True)
 def test_models(run, served):
+    unusable = run("model", "use", "coder-model")
+    assert unusable.code and "login" in unusable.err, unusable.err
     sessions, chats = served.live_sessions(), set(served.home.rglob("chats/*.jsonl"))
     run("model", "use", "scripted-too").ok()
     assert json.loads(served.settings.read_text())["model"]["name"] == "scripted-too"

@@ -112,3 +112,15 @@ def test_the_old_daemon_says_that_it_cannot_filter_and_no_repository_fails(old, 
     run = in_second(old)
     assert "cannot filter" in run("git", "log", "--search", "x").err
     assert [run("git", verb).code for verb in ("status", "diff", "log")] == [1, 1, 1]
+
+
+def test_a_path_from_elsewhere_does_not_pass_for_no_changes(new, repository):
+    run = repository(new, {"a": "1\n"})
+    write(run.cwd, {"a": "2\n"})
+    assert [run("git", "diff", path).code for path in (run.cwd / "a", "../repository/a", "a")] == [2, 2, 0]
+
+
+def test_an_unserved_repository_is_told_which_workspace_is_used(new, qwenctl_for):
+    run = qwenctl_for(new)
+    git(run.home, "init")
+    assert f"; using {new.workspace}." in run("file", "list", cwd=run.home).ok().err

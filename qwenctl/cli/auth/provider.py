@@ -13,10 +13,10 @@ from qwenctl.cli.context import App, app_of
 from qwenctl.cli.output import Columns
 from qwenctl.client import auth
 from qwenctl.client.connection import Connection
+from qwenctl.client.credentials import HOW_TO_ADD
 from qwenctl.client.replies import Json
 from qwenctl.errors import AuthError, InputError, NotFound
 from qwenctl.flows import login as logins
-from qwenctl.flows.credentials import HOW_TO_ADD
 from qwenctl.flows.stop import Stop
 
 if TYPE_CHECKING:

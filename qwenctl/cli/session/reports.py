@@ -69,7 +69,7 @@ def context(
     lines = {
         "model": usage["modelName"],
         "window": number(app, window),
-        "used": f"{number(app, used)} ({used / window:.1%})",
+        "used": f"{number(app, used)} ({used / window:.1%})" if used else "not measured; these are estimates",
     }
     for part, tokens in usage["breakdown"].items():
         if isinstance(tokens, int):

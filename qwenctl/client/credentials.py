@@ -12,9 +12,12 @@ HOW_TO_ADD = (
 )
 # The daemon has no code for any of these, and a failed turn carries only the provider's words.
 _MISSING = re.compile(
-    r"Authentication required:?\s*(?:Authentication failed:|Use Qwen Code CLI.*)?\s*(.*)", re.S
+    r"Authentication required:?\s*(?:Authentication failed:|Use Qwen Code CLI.*)?\s*(.*)"
+    r"|Cannot read properties of undefined \(reading 'authType'\)",
+    re.S,
 )
-_REJECTED = re.compile(r"(?:^|: )401\b|Qwen OAuth (?:credentials expired|free tier)")
+_EXPIRED = re.compile(r"Qwen OAuth (?:credentials expired|free tier)")
+_REJECTED = re.compile(r"(?:^|: )401\b")  # of a failed turn; in a reply it may be any server's
 
 
 def explain_missing_credentials(error: E) -> E:
@@ -25,7 +28,7 @@ def explain_missing_credentials(error: E) -> E:
         error.message = ": ".join(filter(None, ["the daemon has no credentials for a model", missing[1]]))
         error.args = (error.message,)
         error.code, error.hint = "model_credentials_missing", HOW_TO_ADD
-    elif _REJECTED.search(error.message):
+    elif _EXPIRED.search(error.message) or (error.status is None and _REJECTED.search(error.message)):
         error.code = "model_credentials_rejected"
         error.hint = f"The model's provider rejected the daemon's credentials. {HOW_TO_ADD}"
     return error

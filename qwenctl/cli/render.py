@@ -51,6 +51,9 @@ def render(
         source = _Input(0 if file == "-" else file)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
+    status = os.fstat(source.fileno())
+    if output and os.path.isfile(output) and os.path.samestat(status, os.stat(output)):
+        raise InputError(f"{output} is the file of frames; the transcript needs another")
     source.before_read = app.out.flush
     with io.BufferedReader(source, 1 << 18) as reader:
         frames = read_saved_frames(reader, name)
@@ -61,5 +64,5 @@ def render(
             output,
             title="Transcript" if file == "-" else os.path.basename(file),
             debug=debug,
-            on_two_cores=os.fstat(source.fileno()).st_size > _WORTH_TWO_CORES and second_core.is_available(),
+            on_two_cores=status.st_size > _WORTH_TWO_CORES and second_core.is_available(),
         )

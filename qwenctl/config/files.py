@@ -1,6 +1,7 @@
 """Where qwenctl's files are, and how any file is replaced safely."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -33,6 +34,12 @@ def data_folder() -> Path:
     return _folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA")
 
 
+def named_descriptor(path: str) -> int | None:
+    """The open file that a name such as /dev/stdout means. Opening it by name would empty a log."""
+    found = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", path)
+    return int(found[1]) if found else {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
+
+
 @contextmanager
 def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends well.
@@ -41,8 +48,9 @@ def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Ite
     or pipe is written directly. `durable` waits for the disk.
     """
     with write_errors(path):
-        if path.exists() and not path.is_file():
-            with path.open("wb") as file:
+        descriptor = named_descriptor(str(path))
+        if descriptor is not None or (path.exists() and not path.is_file()):
+            with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
                 yield file
             return
         target = Path(os.path.realpath(path))

@@ -11,12 +11,26 @@ from qwenctl.errors import InputError
 from qwenctl.flows.content import too_large
 
 _STREAM_LINES = ("data:", "id:", "event:", "retry:", ":")
+_HINT = "The input is one wire frame a line, as from `events --raw`, or a saved event stream."
 _BLANK = " \t\r\n"
 _decode = json.JSONDecoder().raw_decode
 
 
 def read_saved_frames(file: BinaryIO, name: str) -> Iterator[Any]:
-    """Each JSON value, whatever it is. sseclient is no help here: it cannot say on which line it is."""
+    """Each JSON value, whatever it is, unless none of them is a frame."""
+    values, has_others = _values(file, name), False
+    for value in values:
+        yield value
+        if isinstance(value, dict) and ("v" in value or value.get("type") == "session_update"):
+            yield from values
+            return
+        has_others = True
+    if has_others:
+        raise InputError(f"{name} holds JSON, but no wire frame", hint=_HINT)
+
+
+def _values(file: BinaryIO, name: str) -> Iterator[Any]:
+    """sseclient is no help here: it cannot say on which line it is."""
     data: list[str] = []
     lines = iter(partial(file.readline, MAX_FRAME_BYTES + 1), b"")
     for number, line in enumerate(chain(lines, [b"\n"]), 1):  # the blank line ends a last event
@@ -41,6 +55,5 @@ def read_saved_frames(file: BinaryIO, name: str) -> Iterator[Any]:
             problem = (
                 "nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
             )
-            hint = "The input is one wire frame a line, as from `events --raw`, or a saved event stream."
-            raise InputError(f"{name}, line {number}: not valid JSON ({problem})", hint=hint) from None
+            raise InputError(f"{name}, line {number}: not valid JSON ({problem})", hint=_HINT) from None
         yield value

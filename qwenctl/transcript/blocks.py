@@ -66,6 +66,8 @@ def notice_block(event: UiEvent) -> Block:
         return new_block(event_type, event, "text", *_NOTICE_FIELDS[event_type])
     if event_type == "session.state_resync_required":
         missed = format_missed_range(event["lastDeliveredId"], event["earliestAvailableId"])
+        if not event["earliestAvailableId"]:  # the daemon's ids start at 1
+            missed = f"some events after id {pretty(event['lastDeliveredId'])} are no longer to be had"
         return {**new_block("error", event), "text": f"State resync required: {missed}."}
     if event_type == "model.changed":
         return {**new_block("status", event), "text": f"Model switched: {event['modelId']}"}

@@ -114,6 +114,34 @@ def test_a_stopped_render_is_no_success_and_leaves_no_process(offline, large, st
     assert eventually(lambda: not living(process.pid))
 
 
+@pytest.mark.parametrize("chosen", ["events", "blocks"])
+def test_our_own_output_is_not_taken_for_frames(offline, tmp_path, chosen):
+    (path := tmp_path / "frames").write_text("\n".join(LINES))
+    ran = offline("render", input=offline("render", path, "--format", chosen).ok().out)
+    assert (ran.code, "no wire frame" in ran.err) == (2, True)
+    assert (offline("render", path, "-o", path).code, path.read_text()) == (2, "\n".join(LINES))
+
+
+def test_dev_stdout_is_the_open_stream_and_not_its_file(offline, tmp_path):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        log.write(b"before\n")
+        offline("render", "-o", "/dev/stdout", input=LINES[0], stdout=log).ok()
+        log.write(b"after\n")
+    assert (tmp_path / "log").read_text() == "before\nuser> Question\nafter\n"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| a | b |\n|---|---|\n| 1 | `x|y` | end |",
+        "a | b\n--|:-:\n1 | 2 | 3 | end",
+        "> | a |\n> |--|\n> | \\| | end",
+    ],
+)
+def test_html_keeps_the_cells_beyond_a_tables_heading(offline, table):
+    assert "<td>end</td>" in offline("render", "--format", "html", input=json.dumps(build.answer(table))).out
+
+
 def test_a_live_pipe_is_rendered_as_it_comes(offline):
     process = offline.start("render", "--format", "events", stdin=subprocess.PIPE, bufsize=0)
     process.stdin.write(LINES[0].encode() + b"\n")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
+
+from qwenctl.errors import InputError
 
 if TYPE_CHECKING:
     from qwenctl.transcript.types import UiEvent
@@ -21,6 +23,8 @@ def render(
     debug: bool = False,
 ) -> Iterator[str]:
     """The pieces of a document. `text` comes as the events do; the others once the last has come."""
+    if format not in get_args(DocumentFormat):
+        raise InputError(f"the format is one of {', '.join(get_args(DocumentFormat))}, not {format!r}")
     if format == "text":
         return _streamed(events, color, debug)
     from qwenctl.transcript.reduce import reduce

@@ -63,9 +63,33 @@ def _markdown() -> MarkdownIt:
     )
 
 
+def _with_wide_headings(text: str) -> str:
+    """Give each table as many columns as its widest row has. The parser drops the cells beyond them."""
+    if "|" not in text:
+        return text
+    lines, rows = text.split("\n"), []
+    for token in _markdown().parse(text):
+        if token.type == "tr_open" and token.map:
+            rows.append(token.map[0])
+        elif token.type == "table_close":
+            bars = [
+                len(re.findall(r"(?<!\\)\|", _without_end(lines[at]).lstrip(" \t>").removeprefix("|")))
+                for at in rows
+            ]
+            if missing := max(bars) - bars[0]:
+                for at, cell in ((rows[0], "| "), (rows[0] + 1, "|-")):
+                    lines[at] = f"{_without_end(lines[at])}{cell * missing}|"
+            rows = []
+    return "\n".join(lines)
+
+
+def _without_end(row: str) -> str:
+    return re.sub(r"(?<!\\)\|$", "", row.rstrip())
+
+
 def _prose(text: str) -> str:
     # Stripped again, because an entity can spell a control character.
-    return f'<div class="prose">{printable(_markdown().render(printable(text)))}</div>'
+    return f'<div class="prose">{printable(_markdown().render(_with_wide_headings(printable(text))))}</div>'
 
 
 def _checklist(text: str) -> str:

@@ -72,6 +72,7 @@ _qwenctl_rows() {
       '-o|file'
       '--output|file'
       '--resume|switch'
+      '--ignore-changes|switch'
       '--force|switch'
       '-f|file'
       '--file|file'

@@ -76,6 +76,7 @@ function __qwenctl_rows
                 '-o|file|Write to this file instead of stdout' \
                 '--output|file|Write to this file instead of stdout' \
                 '--resume|switch|Skip the jobs that -o FILE has as completed' \
+                '--ignore-changes|switch|With --resume, keep results whose attached files have changed' \
                 '--force|switch|Replace -o FILE if it exists' \
                 '-f|file|Attach a text file or image' \
                 '--file|file|Attach a text file or image' \
@@ -92,10 +93,10 @@ function __qwenctl_rows
                 '#1|names session|' \
                 '--raw|switch|Print the wire frames as JSON lines' \
                 '--live|switch|Skip the history' \
-                '--since|text|Start after this event id' \
+                '--since|text|Start after this event id, unless --cursor-file has a place' \
                 '--no-follow|switch|Stop after the history' \
                 '--until-idle|switch|Stop when no turn is running or queued' \
-                '--type|text|Only events of this type, such as \'tool.*\'' \
+                '--type|text|Only events of this type, such as \'tool.*\'; with --raw, a frame\'s type' \
                 '--debug|switch|Also show frames that are unknown or malformed' \
                 '--cursor-file|file|Keep the place in this file, and go on from it next time'
         case 'qwenctl transcript'

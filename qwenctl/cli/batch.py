@@ -16,9 +16,18 @@ from qwenctl.cli.inputs import read_text
 from qwenctl.cli.output import compact_json, one_line, terminal_safe_json, utf8
 from qwenctl.cli.params import OutputFile
 from qwenctl.client.session_handle import require_session_only_models
+from qwenctl.config.files import named_descriptor
 from qwenctl.errors import CheckFailed, Failed, InputError, write_errors
 from qwenctl.flows.batch import Report, run_batch, session_cap
-from qwenctl.flows.batch_files import MAX_JOBS_BYTES, BatchJob, claimed, digest, keep_completed, parse_jobs
+from qwenctl.flows.batch_files import (
+    MAX_JOBS_BYTES,
+    BatchJob,
+    claimed,
+    digest,
+    drop_results,
+    parse_jobs,
+    read_completed,
+)
 from qwenctl.flows.content import Block, file_attachments, prompt_blocks
 from qwenctl.flows.job import COMPLETED, Job
 from qwenctl.flows.policy import Policy
@@ -47,6 +56,10 @@ def batch(
     ] = None,
     output: OutputFile = None,
     resume: Annotated[bool, Option("--resume", help="Skip the jobs that -o FILE has as completed.")] = False,
+    ignore_changes: Annotated[
+        bool,
+        Option("--ignore-changes", help="With --resume, keep results whose attached files have changed."),
+    ] = False,
     force: Annotated[bool, Option("--force", help="Replace -o FILE if it exists.")] = False,
     files: shared.Files = None,
     approve: shared.ApproveOption = None,
@@ -69,7 +82,7 @@ def batch(
       ls *.py | jq -Rc '{id: ., prompt: "Review this", files: [.]}' | qwenctl batch
     """
     app = app_of(ctx)
-    output = None if output == "-" else output
+    output = None if output == "-" or named_descriptor(output or "") == 1 else output
     app.json_lines = app.options.json
     shared.refuse_together({"--resume": resume, "--force": force})
     shared.refuse_empty({"--model": model, "--output": output})
@@ -88,13 +101,20 @@ def batch(
     def blocks(entry: BatchJob) -> list[Block]:
         return prompt_blocks(entry.prompt, [*file_attachments(entry.files), *common], may_be_command=False)
 
-    entries = _read_jobs(app, file, blocks, digest(attached))
+    name, shared_input = "stdin" if file == "-" else file, digest(attached)
+    parsed = parse_jobs(read_text(app, file, limit=MAX_JOBS_BYTES), name)
+    entries = [entry._replace(shared_input=shared_input) for entry in parsed]
     if output:
         ctx.with_resource(claimed(Path(output)))
     is_resumed = _has_results(file, output, may_exist=resume or force) and resume
-    earlier = keep_completed(Path(output), entries, gate) if output and is_resumed else {}
+    results = Path(output) if output and is_resumed else None
+    earlier = read_completed(results, entries, gate, ignore_changes=ignore_changes) if results else {}
+    todo = [entry for entry in entries if str(entry.id) not in earlier]
+    _check_attachments(todo, name, blocks)
+    if results:
+        drop_results(results, todo)
     summary = _Summary(app, len(entries), earlier)
-    if todo := [entry for entry in entries if str(entry.id) not in earlier]:
+    if todo:
         conn = app.connect_for_long_work(Stop(), start=True)
         if any(entry.model for entry in todo):
             conn.require_recent("give a job a model of its own")
@@ -123,17 +143,12 @@ def batch(
     summary.conclude(as_json=bool(output) and app.options.json)
 
 
-def _read_jobs(
-    app: App, file: str, blocks: Callable[[BatchJob], object], shared_input: str
-) -> list[BatchJob]:
-    name = "stdin" if file == "-" else file
-    entries = parse_jobs(read_text(app, file, limit=MAX_JOBS_BYTES), name)
+def _check_attachments(entries: list[BatchJob], name: str, blocks: Callable[[BatchJob], object]) -> None:
     for entry in entries:
         try:
             blocks(entry)  # read again when the job runs, so that memory does not grow with the batch
         except InputError as error:
             raise InputError(f"{name}, line {entry.line}: {error.message}", hint=error.hint) from None
-    return [entry._replace(shared_input=shared_input) for entry in entries]
 
 
 def _has_results(file: str, output: str | None, *, may_exist: bool) -> bool:

@@ -31,9 +31,10 @@ class BatchJob(NamedTuple):
     def fingerprint(self) -> str:
         """Saved with the result, so that a resumed run notices when an id has come to mean other work.
 
-        It is taken as the job ends, since a job may edit its own files.
+        The part after the dash is of the files. It is taken as the job ends, since a job may edit its own.
         """
-        return digest([self.prompt, self.model, self.shared_input, *map(_present_state, self.files)])
+        files = digest([self.shared_input, *map(_present_state, self.files)])
+        return f"{digest([self.prompt, self.files, self.model])}-{files}"
 
 
 def digest(value: object) -> str:
@@ -118,28 +119,39 @@ def _remove(lock: Path) -> None:
         lock.unlink()
 
 
-def keep_completed(path: Path, jobs: list[BatchJob], gate: Gate | None) -> dict[str, bool]:
-    """Drop from a results file the lines of the jobs that must run again.
-
-    Returns the ids of those that completed, each with whether it passes the present checks.
-    """
+def read_completed(
+    path: Path, jobs: list[BatchJob], gate: Gate | None, *, ignore_changes: bool
+) -> dict[str, bool]:
+    """The ids of the jobs that a results file has as completed, each with whether it passes the checks."""
     by_id = {str(job.id): job for job in jobs}
     completed = {}
-    with replacing(path) as kept:
-        for line, result in _results(path):
-            job = by_id.get(str(result["id"]))
-            if job and result["status"] != COMPLETED:
-                continue
-            if job and result.get("fingerprint") not in (None, job.fingerprint()):
-                raise InputError(
-                    f"job {job.id!r} (line {job.line}) is not the job whose result {path} has under its id",
-                    hint="Its line or an attached file has changed. Remove that result, or write to another"
-                    " file. Jobs with ids of their own can change places.",
-                )
-            if job:
-                completed[str(job.id)] = _passes(result, gate, path)
-            kept.write(line + b"\n")
+    for _, result in _results(path):
+        if (job := by_id.get(str(result["id"]))) and result["status"] == COMPLETED:
+            if "fingerprint" in result:
+                _require_the_same(job, str(result["fingerprint"]), path, ignore_changes)
+            completed[str(job.id)] = _passes(result, gate, path)
     return completed
+
+
+def _require_the_same(job: BatchJob, saved: str, path: Path, ignore_changes: bool) -> None:
+    (line, _, files), (line_now, _, files_now) = saved.partition("-"), job.fingerprint().partition("-")
+    if line != line_now:
+        raise InputError(
+            f"job {job.id!r} (line {job.line}) is not the job whose result {path} has under its id",
+            hint="Give the jobs ids of their own, remove that result, or write to another file.",
+        )
+    if files != files_now and not ignore_changes:
+        raise InputError(
+            f"a file attached to job {job.id!r} has changed since its result in {path}",
+            hint="Add --ignore-changes to keep such results, or start anew with --force.",
+        )
+
+
+def drop_results(path: Path, jobs: list[BatchJob]) -> None:
+    """Take out the lines of the jobs that run again, and a torn last one."""
+    ids = {str(job.id) for job in jobs}
+    with replacing(path) as kept:
+        kept.writelines(line + b"\n" for line, result in _results(path) if str(result["id"]) not in ids)
 
 
 def _passes(result: dict[str, Any], gate: Gate | None, path: Path) -> bool:

@@ -100,7 +100,9 @@ def test_resume_notices_changed_attachments_but_not_a_jobs_own_edit(qwenctl, tmp
         path.write_text("never seen")
         assert qwenctl(*command).code == 2
         path.write_text(before)
-    assert sorted(path.name for path in folder.iterdir()) == ["jobs", "own", "results", "shared"]
+    own.rename(folder / "moved")
+    qwenctl(*command, "--ignore-changes").ok()
+    assert sorted(path.name for path in folder.iterdir()) == ["jobs", "moved", "results", "shared"]
 
 
 def test_a_batch_changes_neither_the_settings_nor_its_jobs(qwenctl, daemon, tmp_path):

@@ -37,14 +37,21 @@ def events(
     ] = None,
     raw: Annotated[bool, Option("--raw", help="Print the wire frames as JSON lines.")] = False,
     live: Annotated[bool, Option("--live", help="Skip the history.")] = False,
-    since: Annotated[int | None, Option(metavar="ID", min=0, help="Start after this event id.")] = None,
+    since: Annotated[
+        int | None,
+        Option(metavar="ID", min=0, help="Start after this event id, unless --cursor-file has a place."),
+    ] = None,
     no_follow: Annotated[bool, Option("--no-follow", help="Stop after the history.")] = False,
     until_idle: Annotated[
         bool, Option("--until-idle", help="Stop when no turn is running or queued.")
     ] = False,
     types: Annotated[
         list[str] | None,
-        Option("--type", metavar="GLOB", help="Only events of this type, such as 'tool.*'. Repeatable."),
+        Option(
+            "--type",
+            metavar="GLOB",
+            help="Only events of this type, such as 'tool.*'; with --raw, a frame's type. Repeatable.",
+        ),
     ] = None,
     debug: Debug = False,
     cursor_file: Annotated[
@@ -156,6 +163,8 @@ class _Printer:
         if not text:
             return
         if self._names_sessions and session_id != self._speaking:
+            if not (text := text.removeprefix("\n")):  # the end of a line that another session has broken
+                return
             self._app.out.write("\n" * self._is_mid_line + f"── session {session_id}\n")
         self._speaking, self._is_mid_line = session_id, not text.endswith("\n")
         self._app.out.write_bytes(utf8(text))

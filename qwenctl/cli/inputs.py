@@ -69,8 +69,12 @@ def read_text(app: App, source: str, *, limit: int) -> str:
 
 
 def text_or_stdin(app: App, words: list[str] | None, *, limit: int, what: str) -> str:
-    """The words of a command line, or stdin when there are none or just `-`."""
-    text = read_text(app, "-", limit=limit) if not words or words == ["-"] else typed(words)
+    """The words of a command line, and then stdin if there are none or one is `-`."""
+    text = typed([word for word in words or [] if word != "-"])
+    if not words or "-" in words:
+        if not (piped := read_text(app, "-", limit=limit)).strip():
+            raise InputError(f"{what} is empty: stdin gave nothing")
+        text = f"{text}\n\n{piped}" if text else piped
     if not text.strip():
         raise InputError(f"{what} is empty")
     if len(text.encode()) > limit:

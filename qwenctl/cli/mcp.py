@@ -21,6 +21,7 @@ from qwenctl.client.replies import Json
 from qwenctl.errors import Failed, InputError, TimedOut
 from qwenctl.flows import mcp
 from qwenctl.flows.levels import scope_of
+from qwenctl.flows.project_files import MCP_SERVERS
 
 commands = typer.Typer()
 
@@ -44,6 +45,11 @@ def _target(server: mcp.Server) -> str:
     if "command" in config:
         return shlex.join([config["command"], *config.get("args", [])])
     return str(config.get("httpUrl") or config.get("url") or "")
+
+
+def _source(server: mcp.Server) -> str:
+    is_from_file = server.get("configOrigin") == "project_mcp_json"
+    return MCP_SERVERS if is_from_file else scope_of(server.get("source", ""))
 
 
 @commands.command("list")
@@ -80,7 +86,7 @@ def _print_servers(app: App, rows: list[mcp.Server]) -> None:
             "name": "name",
             "status": lambda server: server.get("approvalState") or server["status"],
             "transport": "transport",
-            "source": lambda server: scope_of(server.get("source", "")),
+            "source": _source,
             "target": _target,
         },
         empty="No MCP servers. Add one with `qwenctl mcp add`.",

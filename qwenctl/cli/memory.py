@@ -17,6 +17,10 @@ from qwenctl.flows.memory import Task
 
 commands = typer.Typer()
 
+_NO_MATCH = (
+    "Nothing matched, so nothing was forgotten. If its model fails, the daemon matches only exact text."
+)
+
 Text = Annotated[list[str] | None, Argument(metavar="TEXT", help="The text; stdin with - or none.")]
 NoWait = Annotated[bool, Option("--no-wait", help="Print the task's id and leave it running.")]
 ManagedScope = Literal["project", "user"]
@@ -133,7 +137,7 @@ def _report(app: App, task: Task) -> None:
         heading, changes = "Remembered, in:", result["filesTouched"]
     elif kind == "forget":
         changes = [f"{entry['summary']} ({entry['filePath']})" for entry in result["removedEntries"]]
-        heading = "Forgot:" if changes else "Nothing matched, so nothing was forgotten."
+        heading = "Forgot:" if changes else _NO_MATCH
     else:
         heading = result.get("summary") or "The dream has ended."
         changes = [f"Topics changed: {', '.join(result['touchedTopics']) or 'none'}"]

@@ -42,7 +42,7 @@ def _runtime(task: Json) -> str:
 def list_(
     ctx: typer.Context,
     session: Annotated[
-        str | None, Argument(metavar="SESSION", help=f"{SESSION_HELP} By default every live session.")
+        str | None, Argument(metavar="SESSION", help=f"{SESSION_HELP} By default the workspace's live ones.")
     ] = None,
 ) -> None:
     """List background tasks, running and ended. Only a live session has any.

@@ -38,10 +38,8 @@ class View(Listener):
     def tool(self, tool: Tool) -> None:
         symbol = _SYMBOLS.get(tool["status"])
         if symbol and self._shown.get(tool["toolCallId"]) != symbol and not self.app.options.quiet:
-            from qwenctl.transcript.redact import mask_secrets
-
             self._shown[tool["toolCallId"]] = symbol
-            title = one_line(mask_secrets(tool.get("title") or tool.get("toolName") or "tool"))
+            title = one_line(tool.get("title") or tool.get("toolName") or "tool")
             shortened = title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…"
             self.app.out.notice(f"{'  ' * ('parentToolCallId' in tool)}{symbol} {shortened}")
 

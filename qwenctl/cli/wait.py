@@ -48,7 +48,7 @@ def wait(
         with command.showing(), holding(lambda: SessionHandle.load(conn, row["sessionId"])) as handle:
             command.use(handle)
             if approve not in ("all", "wait") and (approve or allow):
-                require_a_turn_that_asks(handle)
+                require_a_turn_that_asks(handle, allows_edits=approve == "edits")
             if job.gate and not handle.grant.get("attached"):  # so that a repair changes nothing
                 sessions.set_approval_mode(handle.conn, handle.id, mode=ASKING_MODE)
             job.wait(handle, prompt_id)

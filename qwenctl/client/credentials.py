@@ -17,7 +17,7 @@ _MISSING = re.compile(
     re.S,
 )
 _EXPIRED = re.compile(r"Qwen OAuth (?:credentials expired|free tier)")
-_REJECTED = re.compile(r"(?:^|: )401\b")  # of a failed turn; in a reply it may be any server's
+_REJECTED = re.compile(r"(?:^|: '?)401\b")  # of a failed turn; in a reply it may be any server's
 
 
 def explain_missing_credentials(error: E) -> E:

@@ -60,9 +60,15 @@ def save(url: str, token: str, *, timeout: float = USUAL_TIMEOUT) -> None:
 
 def clear(url: str, *, timeout: float = USUAL_TIMEOUT) -> bool:
     """Whether there was a token to remove."""
-    was_there = read(url, timeout=timeout) is not None
-    if was_there:
-        _with_keyring(lambda keyring: keyring.delete_password(SERVICE, url), timeout)
+
+    def remove(keyring: "KeyringBackend") -> bool:
+        if keyring.priority < 0:  # the null backend
+            raise RuntimeError("it is turned off")
+        if is_there := keyring.get_password(SERVICE, url) is not None:
+            keyring.delete_password(SERVICE, url)
+        return is_there
+
+    was_there = is_saved(url) and _with_keyring(remove, timeout)
     _marker(url).unlink(missing_ok=True)
     return was_there
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from qwenctl.client import agents
+from qwenctl.client import agents, files
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import in_primary
 from qwenctl.client.replies import Json
-from qwenctl.errors import InputError, NotFound
-from qwenctl.flows import models, tools, transfer
+from qwenctl.errors import DaemonError, InputError, NotFound
+from qwenctl.flows import models, tools
 from qwenctl.flows.levels import ROUTE_SCOPES, Scope, scope_of
 from qwenctl.flows.lookup import pick
 
@@ -46,13 +46,15 @@ def writable_scope(agent: Json) -> str:
 
 
 def at_risk_in_a_rewrite(conn: Connection, agent: Json) -> list[str]:
-    """The daemon saves only the keys that it knows, and no comments. It does not serve a user's files."""
-    if scope_of(agent["level"]) != "workspace":
+    """The daemon saves only the keys that it knows, and no comments. It serves only workspace files."""
+    try:
+        text = files.read(conn, agent["filePath"])["content"]
+    except DaemonError:
         return ["any comments and unknown keys"]
-    text = transfer.read_whole(conn, transfer.regular_file(conn, agent["filePath"])).decode(errors="replace")
     head = "".join(re.split(r"(?m)^\ufeff?---\s*$", text)[1:2])
-    unknown = [key for key in re.findall(r"(?m)^([\w-]+):", head) if key not in agent]
-    return ["comments"] * bool(re.search(r"\s#", head)) + unknown
+    known = agent.keys() - {"kind", "level"}  # the daemon's own additions
+    unknown = [key for key in re.findall(r"""(?m)^["']?([\w-]+)["']?:""", head) if key not in known]
+    return ["comments"] * bool(re.search(r"\s#", re.sub(r'".*"|\'.*\'', "", head))) + unknown
 
 
 def checked_tools(conn: Connection, names: Sequence[str] | None) -> list[str] | None:

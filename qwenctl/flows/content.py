@@ -1,6 +1,7 @@
 """Text, piped input and files as the content blocks of a prompt."""
 
 import base64
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,10 @@ _IMAGE_SIGNATURES = {
     "image/jpeg": (0, (b"\xff\xd8\xff",)),
     "image/gif": (0, (b"GIF87a", b"GIF89a")),
     "image/webp": (8, (b"WEBPVP8",)),
+}
+_REFUSED_COMMANDS = {
+    r"(?i)/\s*(clear|reset|new)(\s|$)": ("would not clear the session", "Start a new session instead."),
+    r"(?i)/\s*model\s+\S": ("would rewrite your settings", "Use --model, or `qwenctl model use` to save it."),
 }
 
 
@@ -72,6 +77,9 @@ def prompt_blocks(text: str, attachments: list[Block], *, may_be_command: bool =
         raise InputError("the prompt is empty", code="empty_input")
     if text.startswith("/") and (attachments or not may_be_command):
         text = f" {text}"
+    for pattern, (effect, hint) in _REFUSED_COMMANDS.items():
+        if re.match(pattern, text):
+            raise InputError(f"{text.split()[0]} {effect}", hint=hint)
     if attachments:
         text += "\n"  # the daemon joins the blocks with nothing between
     blocks = [{"type": "text", "text": text}, *attachments]

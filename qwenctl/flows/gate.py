@@ -129,7 +129,7 @@ def _validator_for(schema: Any) -> Any:
     ):
         raise InputError("the schema is not valid: it must be a JSON Schema object")
     kind = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
-    if isinstance(schema, dict) and schema and schema.keys().isdisjoint(kind.VALIDATORS):
+    if isinstance(schema, dict) and schema and schema.keys().isdisjoint(kind.VALIDATORS.keys() - {"format"}):
         hint = "If the schema is wrapped, as for a model's API, give only the object under `schema`."
         raise InputError("the schema has no keyword such as `type`, so any answer would fit", hint=hint)
     registry: Any = Registry()  # an empty one has no way to fetch

@@ -58,7 +58,7 @@ def open_session(
     """
     if session and title:
         raise InputError("a session is named by `session` or by `title`, not both")
-    allow = list(allow)
+    allow = [allow] if isinstance(allow, str) else list(allow)
     policy = Policy(approve or ("ask" if ask else "none"), allow, ask=ask)
     setup = SessionSetup(session, title, mode=mode, has_policy=bool(approve or allow or ask), model=model)
     with setup.open(conn) as handle:
@@ -133,5 +133,5 @@ class Session:
 
 
 def _blocks(text: str, files: Files, gate: Gate | None) -> list[Block]:
-    attachments = file_attachments(os.fspath(path) for path in files)
+    attachments = file_attachments(os.fspath(path) for path in ([files] if isinstance(files, str) else files))
     return prompt_blocks(text, attachments + ([gate.instruction_block] if gate else []))

@@ -12,6 +12,7 @@ from qwenctl.config.locks import locked
 from qwenctl.errors import Unreachable
 from qwenctl.flows import install
 from qwenctl.flows.polling import poll
+from qwenctl.flows.project_files import require_readable_here
 from qwenctl.flows.stop import signals_held
 
 IDLE_SECONDS = 30 * 60.0
@@ -33,6 +34,7 @@ def start(
     slot = Slot.of(project)
     if record := slot.claim():
         return record, False
+    require_readable_here(project)
     *preferred, last = install.require_programs()
     with locked(slot.start_lock, timeout=timeout):
         found = poll(

@@ -9,7 +9,7 @@ from qwenctl.client.connection import Connection
 from qwenctl.client.mcp_config import Scope
 from qwenctl.client.replies import Json
 from qwenctl.errors import DaemonError, Failed, InputError, NotFound, TimedOut
-from qwenctl.flows import lookup
+from qwenctl.flows import lookup, project_files
 from qwenctl.flows.polling import poll
 from qwenctl.flows.runtime import awake
 
@@ -71,6 +71,7 @@ def pick(servers: Servers, names: Sequence[str]) -> list[Server]:
 
 def reload(conn: Connection) -> Servers:
     """Have the agent follow the files as they are now. For use inside `discovered`."""
+    project_files.require_readable(conn, project_files.MCP_SERVERS)
     (mcp_runtime.reload if conn.supports("workspace_runtime") else mcp.reload)(conn)
     return settled(conn)
 

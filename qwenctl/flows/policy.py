@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Literal, get_args
 
 from qwenctl.client.address import is_loopback
 from qwenctl.client.connection import Connection
@@ -90,6 +90,8 @@ class Policy:
     def __init__(
         self, approve: Approve = "none", allow: Iterable[str] = (), *, ask: Asker | None = None
     ) -> None:
+        if approve not in get_args(Approve):
+            raise InputError(f"approve is one of {', '.join(get_args(Approve))}, not {approve!r}")
         if approve == "ask" and ask is None:
             raise InputError("--approve ask needs a terminal", hint="Choose none, edits, all or wait.")
         self._approve, self._ask = approve, ask

@@ -18,10 +18,10 @@ RULE_TYPES: tuple[RuleType, ...] = ("allow", "ask", "deny")
 def edit_rules(
     conn: Connection, scope: str, added: Mapping[RuleType, Sequence[str]], removed: Sequence[str]
 ) -> None:
+    # Before any is saved. The daemon would take the notation of `prompt --allow`, and match nothing by it.
     for rule in (rule for rules in added.values() for rule in rules):
-        if re.match(
-            r"\s*[\w.-]+:", rule
-        ):  # as for `prompt --allow`; the daemon would save it and match nothing
+        is_malformed = not rule.strip() or ("(" in rule and not rule.rstrip().endswith(")"))
+        if is_malformed or re.match(r"\s*[\w.-]+:", rule):
             hint = "Saved rules are written as Bash(git push *) or Edit(./src/**)."
             raise InputError(f"{rule!r} is not in Qwen Code's notation", hint=hint)
     lock = locked(state_folder() / "rules.lock", timeout=conn.timeout_or(DEFAULT_TIMEOUT))

@@ -4,13 +4,11 @@ from qwenctl.client import prompts, sessions
 from qwenctl.client.connection import DEFAULT_TIMEOUT, Connection
 from qwenctl.client.replies import Json
 from qwenctl.client.session_handle import SessionHandle
-from qwenctl.errors import Failed, InputError, NotFound
+from qwenctl.errors import Failed, NotFound
 from qwenctl.flows.lookup import pick
 from qwenctl.flows.polling import poll
 from qwenctl.flows.sessions import Row, holding, live_status
 from qwenctl.flows.stop import signals_held
-
-_LONGEST_TITLE = 256
 
 
 def is_live(row: Row) -> bool:
@@ -41,16 +39,6 @@ def require_idle(row: Row) -> None:
             hint="Let it end with `qwenctl wait`, or stop it with `qwenctl session cancel`.",
             code="session_busy",
         )
-
-
-def valid_title(title: str) -> str:
-    """Old daemons take an empty title, and `last` could never name its session."""
-    title = title.strip()
-    if not title or len(title) > _LONGEST_TITLE:
-        raise InputError(f"a title has 1 to {_LONGEST_TITLE} characters, not {len(title)}")
-    if title == "last":
-        raise InputError("`last` means the latest session, so it cannot be a title")
-    return title
 
 
 def create(conn: Connection, title: str | None) -> Json:

@@ -11,7 +11,8 @@ from qwenctl.client.connection import Connection
 from qwenctl.client.replies import is_lost_in_transit
 from qwenctl.client.session_handle import SessionHandle, require_session_only_models
 from qwenctl.errors import InputError, QwenctlError, TimedOut
-from qwenctl.flows.sessions import holding, locate, parting, titled
+from qwenctl.flows.project_files import require_readable
+from qwenctl.flows.sessions import holding, locate, parting, titled, valid_title
 from qwenctl.flows.turn_outcome import pending_ids
 
 # The mode in which the daemon asks before every change, so that a policy decides.
@@ -35,49 +36,52 @@ class SessionSetup:
     def open(self, conn: Connection, *, restore_mode: bool = True) -> Iterator[SessionHandle]:
         if self.model and not self.save_default:
             require_session_only_models(conn)
+        title = self.title and valid_title(self.title)
         if self.session is not None:
             conn, row = locate(conn, self.session)
         else:
-            row = (self.title and titled(conn, self.title)) or {}
-        starting_mode = self.mode or (ASKING_MODE if self.has_policy else None)
+            row = (title and titled(conn, title)) or {}
+        require_readable(conn)
+        # Opening in the asking mode saves requests. Any other mode is only borrowed, as others may join.
+        opens_asking = self.has_policy and not (self.mode or row or self.shared)
 
         def attach() -> SessionHandle:
             if row:
                 return SessionHandle.resume(conn, row["sessionId"])
-            return SessionHandle.create(conn, shared=True) if self.shared else _create(conn, starting_mode)
+            if self.shared:
+                return SessionHandle.create(conn, shared=True)
+            return _create(conn, ASKING_MODE if opens_asking else None)
 
         with holding(attach) as session, ExitStack() as stack:
             _keep_agent_warm(session.conn)
-            if session.grant.get("attached"):
+            if (self.mode or self.has_policy) and not opens_asking:
                 stack.enter_context(self._borrowed_mode(session, restore_mode))
-            elif starting_mode and (row or self.shared):  # a saved session has forgotten its mode
-                sessions.set_approval_mode(session.conn, session.id, mode=starting_mode)
             if self.model:
-                from qwenctl.flows.models import id_in_session
-
-                session.set_model(id_in_session(session, self.model), save_default=self.save_default)
-            if self.title and not row:
-                session.rename(self.title)
+                self._switch_model(session, self.model)
+            if title and not row:
+                session.rename(title)
             yield session
+
+    def _switch_model(self, session: SessionHandle, name: str) -> None:
+        from qwenctl.flows.models import id_in_session, of_session
+
+        wanted = id_in_session(session, name)
+        if session.grant.get("attached") and wanted != of_session(session)["currentModelId"]:
+            _refuse_during_a_turn(session, f"--model {name}")
+        session.set_model(wanted, save_default=self.save_default)
 
     @contextmanager
     def _borrowed_mode(self, session: SessionHandle, restore: bool) -> Iterator[None]:
         """A live session's mode is its other clients' too, so it changes only on request and for our turn."""
-        if not (self.mode or self.has_policy):
-            yield
-            return
-        current = _mode_of(session)
-        if not self.mode and _freedom(current) > _freedom(ASKING_MODE):
+        current, is_held = _mode_of(session), session.grant.get("attached")
+        if is_held and not self.mode and _freedom(current) > _freedom(ASKING_MODE):
             raise InputError(
                 f"another client holds this session in {current} mode, where tools run without asking",
                 hint=f"Add --mode {ASKING_MODE} to let your policy decide, or --mode {current}.",
             )
-        wanted = self.mode or current
-        if wanted != current and pending_ids(session):
-            raise InputError(
-                f"a turn is running in {current} mode, and --mode {wanted} would change it for that turn too",
-                hint=f"Let it end first: qwenctl wait {session.id} --approve wait",
-            )
+        wanted = self.mode or (current if is_held else ASKING_MODE)
+        if is_held and wanted != current:
+            _refuse_during_a_turn(session, f"--mode {wanted}")
 
         def put_back() -> None:
             # A prompt that was queued meanwhile relies on the present mode to ask.
@@ -92,15 +96,26 @@ class SessionSetup:
             yield
 
 
-def require_a_turn_that_asks(session: SessionHandle) -> None:
+def _refuse_during_a_turn(session: SessionHandle, option: str) -> None:
+    if pending_ids(session):
+        raise InputError(
+            f"a turn is running, and {option} would hold for that turn too",
+            hint=f"Let it end first: qwenctl wait {session.id} --approve wait",
+        )
+
+
+def require_a_turn_that_asks(session: SessionHandle, *, allows_edits: bool) -> None:
     """For a policy that comes after the prompt: it limits nothing unless the daemon asks."""
-    if not (session.grant.get("attached") and pending_ids(session)):
+    loosest = "auto-edit" if allows_edits else ASKING_MODE
+    if not (
+        pending_ids(session) or sessions.status(session.conn, session.id).get("hasRunningBackgroundTasks")
+    ):
         session.conn.notify("The turn is over, so there is no request left to allow or refuse.")
-    elif _freedom(mode := _mode_of(session)) > _freedom(ASKING_MODE):
+    elif _freedom(mode := _mode_of(session)) > _freedom(loosest):
         raise InputError(
             f"the turn runs in {mode} mode, where tools run without asking, so your policy would not hold",
-            hint="Start it with `prompt --detach --approve wait`. This one goes on: wait for it without a"
-            " policy, or stop it with `qwenctl session cancel`.",
+            hint="Start it with `prompt --detach --approve wait` and no --mode. This one goes on:"
+            " wait for it without a policy, or stop it with `qwenctl session cancel`.",
         )
 
 

@@ -8,7 +8,7 @@ from qwenctl.client import history, schedules, sessions
 from qwenctl.client.connection import Connection
 from qwenctl.client.paths import workspace_root
 from qwenctl.client.replies import Json
-from qwenctl.errors import Failed, NotFound, QwenctlError
+from qwenctl.errors import DaemonError, Failed, NotFound, QwenctlError
 from qwenctl.flows.session_control import is_live
 from qwenctl.flows.sessions import Row, live_status, locate
 
@@ -53,8 +53,13 @@ def refuse_if_working(conn: Connection, rows: list[Row], action: Action) -> None
 def refuse_if_scheduled(conn: Connection, rows: list[Row], action: Action) -> None:
     """The daemon removes a schedule with its session, and disables it while that is archived."""
     ids = {row["sessionId"] for row in rows}
-    roots = {row["workspaceCwd"] for row in rows if row.get("sourceType") == "scheduled_task"}
-    tasks = (task for root in roots for task in schedules.list_all(conn.with_workspace(root))["tasks"])
+    tasks: list[Json] = []
+    for root in {row["workspaceCwd"] for row in rows}:
+        try:
+            tasks += schedules.list_all(conn.with_workspace(root))["tasks"]
+        except DaemonError as error:
+            if error.status != 403:  # an untrusted workspace runs no schedules
+                raise
     if names := [task["name"] or task["id"] for task in tasks if task["sessionId"] in ids]:
         effect = "remove" if action == "delete" else "disable"
         raise Failed(

@@ -18,6 +18,7 @@ Row = Mapping[str, Any]
 
 _FULL_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _CANDIDATES_SHOWN = 10
+_LONGEST_TITLE = 200  # the daemon takes 256, but lists only these
 _PARTING_TIMEOUT = 4.0
 _RECHECK_PAUSES = (0.0, 0.05, 0.2)
 
@@ -57,6 +58,18 @@ def _missing(conn: Connection, name: str) -> NotFound:
     missing = "this workspace has no session yet" if name == "last" else f"no session is named {name!r}"
     hint = "`qwenctl session list` shows them; with --archived, the archived ones."
     return NotFound(missing, hint=hint, code="session_not_found")
+
+
+def valid_title(title: str) -> str:
+    """Old daemons take an empty title, and `last` could never name its session."""
+    title = title.strip()
+    if not title or len(title) > _LONGEST_TITLE:
+        raise InputError(f"a title has 1 to {_LONGEST_TITLE} characters, not {len(title)}")
+    if re.search(r"[\x00-\x1f\x7f]", title):
+        raise InputError("a title cannot hold a tab, a line break or another control character")
+    if title == "last":
+        raise InputError("`last` means the latest session, so it cannot be a title")
+    return title
 
 
 def titled(conn: Connection, title: str) -> Row | None:

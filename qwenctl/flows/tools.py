@@ -5,8 +5,6 @@ runs. New sessions go by the workspace's settings, so those are read as well.
 """
 
 import hashlib
-import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -20,10 +18,8 @@ from qwenctl.errors import Failed
 from qwenctl.flows import transfer
 from qwenctl.flows.content import decode_text
 from qwenctl.flows.lookup import pick
+from qwenctl.flows.project_files import SETTINGS, parse
 from qwenctl.flows.runtime import awake
-
-_SETTINGS = ".qwen/settings.json"
-_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
 
 
 def list_all(conn: Connection) -> list[Json]:
@@ -56,12 +52,8 @@ def set_enabled(conn: Connection, tool: Json, *, enabled: bool) -> Json:
 
 
 def _disabled(conn: Connection) -> list[str]:
-    file = transfer.stat_if_there(conn, _SETTINGS)
-    text = decode_text(transfer.read_whole(conn, file), _SETTINGS) if file else ""
-    try:
-        settings = json.loads(re.sub(_STRING_OR_COMMENT, lambda match: match[1] or "", text).strip() or "{}")
-    except ValueError as error:
-        raise Failed(f"the workspace's {_SETTINGS} is not valid JSON: {error}") from None
+    file = transfer.stat_if_there(conn, SETTINGS)
+    settings = parse(decode_text(transfer.read_whole(conn, file), SETTINGS) if file else "", SETTINGS)
     return list(settings.get("tools", {}).get("disabled", []))
 
 

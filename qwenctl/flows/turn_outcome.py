@@ -13,6 +13,7 @@ from qwenctl.flows.turn_record import UNANSWERED, UNAPPROVED, TurnRecord
 
 CANCELLED = "cancelled"
 _REFUSAL_HINT = "To allow it, use --allow TOOL[:GLOB], --approve or --mode, or say yes on a terminal."
+_RULE_HINT = "`qwenctl permission rules` shows the saved rules, and --remove takes one out."
 _PERSON_HINT = (
     "Only a person can answer that: on a terminal, or with --approve wait and `qwenctl permission`."
 )
@@ -132,5 +133,6 @@ def require_nothing_refused(record: TurnRecord) -> None:
         more = f" (and {len(refused) - 1} more)" if len(refused) > 1 else ""
         if first["reason"] in _NEEDS_A_PERSON:
             raise Refused(_NEEDS_A_PERSON[first["reason"]] + more, hint=_PERSON_HINT)
+        hint = _RULE_HINT if "permission rule" in first["reason"] else _REFUSAL_HINT
         what = first.get("title") or first.get("toolName")
-        raise Refused(f"{first['reason'].rstrip('.')}: {what}{more}", hint=_REFUSAL_HINT)
+        raise Refused(f"{first['reason'].rstrip('.')}: {what}{more}", hint=hint)

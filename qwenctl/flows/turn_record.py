@@ -15,6 +15,7 @@ from qwenctl.flows.frames import (
     update_of,
 )
 from qwenctl.flows.permission_request import PermissionRequest
+from qwenctl.transcript.redact import mask_secrets, redact
 from qwenctl.transcript.sanitize import repair_surrogates
 
 Tool = dict[str, Any]
@@ -148,7 +149,7 @@ class TurnRecord:
         if (
             update.get("rawInput") or "title" not in tool
         ):  # without its input, a title is just the tool's name
-            told["title"] = update.get("title")
+            told["title"] = mask_secrets(update.get("title") or "")
         tool.update({key: value for key, value in told.items() if value})
         output = part(update, "rawOutput")
         if "background" in (output.get("status"), output.get("executionMode")):
@@ -160,14 +161,16 @@ class TurnRecord:
                 reason = (
                     _REFUSALS_OF_A_PERSON.get(tool.get("toolName", "")) if "canceled by" in said else None
                 )
-                self._refused.setdefault(call_id, {**tool, "reason": reason or said.split("\n")[0]})
+                self._refused.setdefault(
+                    call_id, {**tool, "reason": reason or mask_secrets(said.split("\n")[0])}
+                )
         self.listener.tool(tool)
 
     def _add_request(self, request: PermissionRequest) -> None:
         self._requests[request.id] = request
         # An approved call's arguments come only with its request.
         if tool := self.tools.get(request.tool_call.get("toolCallId", "")):
-            tool["title"] = request.title
+            tool["title"] = mask_secrets(request.title)
 
     def _add_resolution(self, resolution: dict[str, Any]) -> None:
         request = self._requests.pop(resolution.get("requestId", ""), None)
@@ -185,8 +188,8 @@ class TurnRecord:
                 "toolCallId": call_id,
                 "toolName": request.tool_name,
                 "kind": request.kind,
-                "title": request.title,
+                "title": mask_secrets(request.title),
                 "status": "failed",
-                "input": request.input,
+                "input": redact(request.input),
                 "reason": UNAPPROVED if request.leaves_plan_mode else reason,
             }

@@ -82,6 +82,7 @@ def test_editing_rules_keeps_the_others(qwenctl_for, start_daemon):
     ]
     assert "workspace" not in qwenctl("permission", "rules").ok().out
     assert [rules("--deny", rule).code for rule in ("shell:touch *", "", "Bash(git status")] == [2, 2, 2]
+    assert rules("--deny", "Bash(half)", "--allow", "Bash(rm *").code == 2 and "half" not in rules().out
     at_once = [f"Bash(x{number} *)" for number in range(4)]
     for process in [qwenctl.start("permission", "rules", "--deny", rule) for rule in at_once]:
         finish(process).ok()

@@ -69,6 +69,7 @@ def test_a_policy_is_refused_on_a_turn_that_does_not_ask(qwenctl, daemon, gate):
     for policy in (["--approve", "none"], ["--allow", "edit:src/*"]):
         ran = qwenctl("wait", session_id, *policy)
         assert (ran.code, "--detach --approve wait" in ran.err) == (2, True)
+    assert qwenctl("wait", session_id, "--approve", "edits", "--timeout", "1").code == 124
     gate.touch()
     assert qwenctl("wait", session_id, "--approve", "all").ok().out == "Done.\n"
 

@@ -151,6 +151,8 @@ def test_a_locked_keyring_hangs_nothing(user, listener):
     assert listener.heard[-1] is None
     cleared = user("auth", "token", "clear", "--timeout", "0.3", env=LOCKED)
     assert cleared.code == 1 and "still saved" in cleared.err
+    turned_off = {"PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring"}
+    assert "still saved" in user("auth", "token", "clear", env=turned_off).err
 
 
 @pytest.mark.parametrize("backend", ["fail", "null"])

@@ -60,6 +60,12 @@ def test_no_policy_answers_a_question_or_leaves_plan_mode(qwenctl_for, any_daemo
     assert (planned.code, "1. Rewrite it all" in planned.err) == (6, True)
 
 
+@pytest.mark.parametrize("options", [["--approve", "none"], ["--mode", "yolo"], ["--mode", "plan"]])
+def test_a_secret_in_a_command_stays_out_of_the_result_and_the_log(qwenctl, options):
+    ran = qwenctl("prompt", script(shell("API_TOKEN=s3cret12345 touch masked"), "ok"), "--json", *options)
+    assert (len(ran.json["tools"]), "s3cret" in ran.out + ran.err) == (1, False)
+
+
 def test_a_denial_by_mode_is_a_refusal_but_a_failing_command_is_not(qwenctl_for, any_daemon):
     qwenctl, path = qwenctl_for(any_daemon), any_daemon.workspace / "planned.txt"
     denied = qwenctl("prompt", script(write_file(path, "x"), "All done!"), "--mode", "plan")
@@ -90,6 +96,7 @@ def test_wait_waits_for_background_agents_too(qwenctl, daemon, gate):
     steps = script(subagent({"text": "Found it.", "gate": gate}, background=True), "Started.", "The answer.")
     session_id = qwenctl("prompt", steps, "--mode", "yolo", "--detach").ok().out.strip()
     eventually(lambda: not sessions.status(daemon.connect(), session_id)["hasActivePrompt"], 60)
+    assert qwenctl("wait", session_id, "--approve", "none").code == 2  # the agent goes on in yolo mode
     waiting = qwenctl.start("wait", session_id, "-v", bufsize=0)
     assert any(b"Waiting for background" in line for line in waiting.stderr)
     gate.touch()

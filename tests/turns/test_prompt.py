@@ -163,6 +163,7 @@ def test_files_and_images_are_read_on_our_side(qwenctl_for, daemon, proxy_for, m
 
 def test_only_typed_text_runs_as_a_slash_command(qwenctl, model):
     assert "Qwen Code v" in qwenctl("prompt", "/status").ok().out
+    assert [qwenctl("prompt", text).code for text in ("/clear", "/new", "/model scripted-too")] == [2, 2, 2]
     assert qwenctl("prompt", input="/status").ok().out == "ok\n"
     marker = unique()
     qwenctl("prompt", "/status", "-", input=marker).ok()

@@ -7,8 +7,11 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from qwenctl.client import runtime, sessions
 from qwenctl.client.session_handle import SessionHandle
+from qwenctl.flows.sessions import _LONGEST_TITLE
 from tests.rig.command import finish
 from tests.rig.model import script, shell
 
@@ -60,6 +63,24 @@ def test_a_mode_holds_for_our_turn_only(qwenctl, daemon):
         assert (ran.code, "in yolo mode" in ran.err, mode()) == (2, True, "yolo")
 
 
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_whoever_joins_our_turn_gets_neither_its_mode_nor_a_say_in_its_model(qwenctl, daemon, gate, is_saved):
+    naming = ["-s", session_of(qwenctl, "hi")] if is_saved else []
+    ours = qwenctl.start("prompt", script({"text": "ok", "gate": gate}), "--mode", "yolo", *naming)
+    with SessionHandle.resume(daemon.connect(), daemon.running_session()) as other:
+        switching = qwenctl("prompt", "hi", "-s", other.id, "--model", "scripted-too")
+        assert (switching.code, "a turn is running" in switching.err) == (2, True)
+        gate.touch()
+        finish(ours).ok()
+        assert sessions.context(other.conn, other.id)["state"]["modes"]["currentModeId"] == "default"
+
+
+def test_the_longest_title_is_found_again(qwenctl_for, any_daemon):
+    qwenctl, title = qwenctl_for(any_daemon), uuid.uuid4().hex.ljust(_LONGEST_TITLE, "x")
+    assert session_of(qwenctl, "hi", "--name", title) == session_of(qwenctl, "hi", "--name", title)
+    assert [qwenctl("prompt", "hi", "--name", bad).code for bad in (f"{title}x", "a\tb")] == [2, 2]
+
+
 def test_on_a_daemon_that_would_not_ask(qwenctl_for, start_daemon):
     settings = {"tools": {"approvalMode": "yolo"}, "permissions": {"deny": ["Bash(mkdir *)"]}}
     daemon = start_daemon(settings=settings, keeps_agent=False)
@@ -70,6 +91,13 @@ def test_on_a_daemon_that_would_not_ask(qwenctl_for, start_daemon):
     qwenctl("prompt", steps).ok()
     denied = qwenctl("prompt", script(shell("mkdir made"), "All done!"))
     assert (denied.code, "denied by permission rules" in denied.err) == (6, True)
+    assert "qwenctl permission rules" in denied.err
+    (path := daemon.workspace / ".qwen" / "settings.json").parent.mkdir(exist_ok=True)
+    path.write_text(mistyped := '// Ours\n{"permissions": {"deny": ["Bash(touch *)",]}}')
+    for command in (["prompt", steps], ["mcp", "reload"], ["daemon", "start"]):
+        ran = qwenctl(*command)
+        assert (ran.code, "line 2" in ran.err, path.read_text()) == (2, True, mistyped)
+    path.unlink()
     assert runtime.status(daemon.connect())["runtimeLive"]  # kept for the next prompt
 
     qwenctl("prompt", "hi", "--model", "scripted-too", "--save-default").ok()

@@ -63,6 +63,7 @@ def test_agents(run, served):
     assert (run.cwd / ".qwen/agents/mine.md").exists()
     scopes = dict(line.split("\t")[:2] for line in run("agent", "list").ok().out.splitlines())
     assert scopes.items() >= {"mine": "workspace", "ours": "user", "Explore": "builtin"}.items()
+    run("agent", "edit", "mine", "-d", "Fixes bug #12").ok()
     run("agent", "edit", "mine", "--model", "scripted-too").ok()
     shown = run("agent", "show", "mine", "--json").ok().json
     assert (shown["model"], shown["systemPrompt"]) == ("openai:scripted-too", "Find bugs.")

@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from qwenctl.client import schedules
+from qwenctl.client.session_handle import SessionHandle
 from tests.rig.daemon import eventually
 from tests.rig.model import script
 
@@ -25,6 +26,24 @@ def test_a_schedule_from_adding_to_removing(run, served, model):
         assert "the schedule yearly too" in run("session", *verb, session_id).err
     run("schedule", "remove", "yearly", "--yes").ok()
     eventually(lambda: session_id not in served.live_sessions())
+
+
+def test_a_schedule_in_an_ordinary_session_is_not_deleted_with_it(run, new):
+    conn = new.connect(workspace=str(run.cwd))
+    with SessionHandle.create(conn) as session:
+        session.rename("Has a schedule")
+        task = schedules.create(conn, cron="0 9 1 1 *", prompt="hi", session_id=session.id)
+    assert (
+        run("session", "delete", session.id, "--yes", "--json").json["error"]["code"] == "session_scheduled"
+    )
+    run("session", "delete", session.id, "--yes", "--force").ok()
+    assert task["id"] not in run("schedule", "list").ok().out
+
+
+def test_a_dash_after_the_text_adds_stdin(run):
+    task = run("schedule", "add", "0 9 1 1 *", "Review this", "-", "--json", input="a diff").ok().json
+    run("schedule", "remove", task["id"], "--yes").ok()
+    assert task["prompt"] == "Review this\n\na diff"
 
 
 def test_a_fresh_session_for_each_run(new, old, in_second, model):

@@ -11,6 +11,7 @@ from qwenctl.cli.session.common import found, resumed
 from qwenctl.client import sessions
 from qwenctl.errors import InputError
 from qwenctl.flows import models, session_control
+from qwenctl.flows.sessions import valid_title
 
 
 def rename(
@@ -26,7 +27,7 @@ def rename(
     from qwenctl.cli.inputs import typed
 
     app = app_of(ctx)
-    title = session_control.valid_title(typed(words))
+    title = valid_title(typed(words))
     with found(app, session, "Renaming the session", archived=True) as (conn, row):
         reply = session_control.rename(conn, row, title)
     app.out.result(reply, f"Session {row['sessionId']} is now {reply['displayName']!r}.")

@@ -14,7 +14,7 @@ from qwenctl.client.replies import parse_json
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import InputError
 from qwenctl.flows import session_control, session_history
-from qwenctl.flows.sessions import holding
+from qwenctl.flows.sessions import holding, valid_title
 
 Format = Literal["md", "markdown", "html", "json", "jsonl"]
 
@@ -34,7 +34,7 @@ def branch(
       qwenctl session branch last --name "Second try"
     """
     app = app_of(ctx)
-    title = None if name is None else session_control.valid_title(name)
+    title = None if name is None else valid_title(name)
     with found(app, session, "Copying the session") as (conn, row):
         copy = session_history.branch(conn, row, title)
     app.out.result(copy, copy["sessionId"])

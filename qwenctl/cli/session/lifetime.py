@@ -12,6 +12,7 @@ from qwenctl.cli.session.common import found
 from qwenctl.client import sessions
 from qwenctl.errors import NotFound
 from qwenctl.flows import session_control
+from qwenctl.flows.sessions import valid_title
 
 
 def new(
@@ -26,7 +27,7 @@ def new(
       id=$(qwenctl session new --name release); qwenctl prompt -s "$id" "Draft the notes"
     """
     app = app_of(ctx)
-    title = None if name is None else session_control.valid_title(name)
+    title = None if name is None else valid_title(name)
     conn = app.connect(start=True)
     with app.out.spinner("Creating a session"):
         made = session_control.create(conn, title)

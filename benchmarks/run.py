@@ -5,7 +5,6 @@ Name sections to run only those: python -m benchmarks.run prompt frames.
 """
 
 import json
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -57,13 +56,14 @@ class Bench:
 
     def batch(self, count=12, rounds=5):
         (jobs := self.root / "jobs").write_text("Hello\n" * count)
-        each = shlex.join(map(str, [*QWEN, "-p"]))
+        four_at_a_time = ["xargs", "-a", jobs, "-P", "4", "-n", "1"]
         with self.managed_daemon() as on_managed:
             commands = {
                 "qwenctl": [*on_managed, QWENCTL, "batch", jobs, "-j", "4"],
                 "bare script": [*on_managed, *BARE, "batch", jobs],
                 "qwenctl on a plain `qwen serve`": [QWENCTL, "batch", jobs, "-j", "4"],
-                "`qwen -p`": ["sh", "-c", f"xargs -P 4 -n 1 {each} < {shlex.quote(str(jobs))}"],
+                "`qwen -p`": [*four_at_a_time, *QWEN, "-p"],
+                "`qwen -p` with one V8 thread": [*four_at_a_time, "node", "--v8-pool-size=1", CURRENT, "-p"],
             }
             self.compare(f"{count} prompts, 4 at a time", commands, rounds=rounds, expected="ok")
 

@@ -82,7 +82,7 @@ def api(
 
     chosen = target.choose(app)
     token = target.token_for(app, chosen)
-    conn = target.connection(app, chosen, token)
+    conn = target.connection(app, chosen, token).without_guard()  # a raw request goes as it is
     is_plain = path.startswith("/workspace/") and app.options.workspace
     if _WORKSPACE in path or is_plain:
         conn = target.in_workspace(app, chosen, conn)

@@ -17,6 +17,7 @@ from qwenctl.config import daemons, tokens
 from qwenctl.errors import AuthError, QwenctlError, Unreachable
 from qwenctl.flows import install, workspaces
 from qwenctl.flows.login import provider_in_use
+from qwenctl.flows.project_files import require_readable
 
 commands = typer.Typer()
 
@@ -72,6 +73,7 @@ class Checks:
     def workspace(self) -> Finding:
         self._conn = target.in_workspace(self._app, self._target, self._conn)
         root = workspace_root(self._conn)
+        require_readable(self._conn)
         if any(
             row["cwd"] == root and row.get("trusted") is False for row in workspaces.registered(self._conn)
         ):

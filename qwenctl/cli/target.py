@@ -15,6 +15,7 @@ from qwenctl.config.daemons import Record, Slot
 from qwenctl.config.profiles import Profile
 from qwenctl.errors import AuthError, InputError, NotFound, ProtocolError, Unreachable, Unsupported
 from qwenctl.flows import workspaces
+from qwenctl.flows.project_files import guard_settings
 
 
 class Target(NamedTuple):
@@ -173,6 +174,7 @@ def connection(app: App, target: Target, token: Token) -> Connection:
         host_header=options.host_header or profile.host_header,
         notify=app.out.notice,
         log=app.out.log,
+        guard=guard_settings,
     )
 
 

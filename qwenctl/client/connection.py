@@ -34,6 +34,10 @@ _RESENDS_WHEN_LOST = 4
 _READ_SIZE = 1 << 16
 
 
+def _allow(conn: "Connection", path: str) -> None:
+    pass
+
+
 class Connection:
     """A daemon's address and who is calling. Constructing one sends nothing.
 
@@ -41,6 +45,7 @@ class Connection:
     `timeout` is each call's deadline in seconds, for headers and body together; 0 lifts it. When given, it
     also replaces the longer waits that slow routes have by default.
     `notify` hears of retries, and `log` of every request.
+    `guard` is given the connection and the path before each `request`, and may raise to prevent it.
     """
 
     def __init__(
@@ -56,6 +61,7 @@ class Connection:
         http: requests.Session | None = None,
         notify: Callable[[str], None] = lambda text: None,
         log: Callable[[str], None] = lambda text: None,
+        guard: Callable[["Connection", str], None] = _allow,
     ) -> None:
         self.url = normalize_url(url)
         self.client_id = header_value("client id", client_id)
@@ -66,6 +72,7 @@ class Connection:
         self._host_header = header_value("Host header", host_header)
         self._ca_cert = ca_cert
         self._log = log
+        self._guard = guard
         self._sleep: Callable[[float], None] = time.sleep
         self._capabilities: Json = {}  # shared with copies
         if http is None:
@@ -93,6 +100,9 @@ class Connection:
 
     def with_timeout(self, timeout: float | None) -> Self:
         return self._copy(timeout=timeout)
+
+    def without_guard(self) -> Self:
+        return self._copy(_guard=_allow)
 
     def with_sleep(self, sleep: Callable[[float], None]) -> Self:
         """`sleep` waits between attempts, and may raise to end them."""
@@ -154,6 +164,7 @@ class Connection:
         A request that the daemon turns away for now is sent again until the deadline. One whose reply is
         lost is sent again only if it is a GET or `idempotent`. Without `check` any status is returned as is.
         """
+        self._guard(self, path)
         seconds = self.timeout_or(usual_timeout) if timeout is None else timeout
         started = time.monotonic()
         deadline = started + (seconds or math.inf)

@@ -14,6 +14,7 @@ from qwenctl.flows.content import Block, file_attachments, prompt_blocks
 from qwenctl.flows.gate import Gate
 from qwenctl.flows.job import Job
 from qwenctl.flows.policy import Approve, Asker, Policy
+from qwenctl.flows.project_files import guard_settings
 from qwenctl.flows.session_setup import SessionSetup
 from qwenctl.flows.sessions import holding
 from qwenctl.flows.stop import Stop
@@ -36,7 +37,8 @@ def connect(
     What is not given comes from the command line's environment variables. `options` go to `Connection`.
     """
     token = token or next(filter(None, map(os.environ.get, TOKEN_VARIABLES)), None)
-    conn = Connection(url or os.environ.get("QWEN_DAEMON_URL") or default_url(), token=token, **options)
+    url = url or os.environ.get("QWEN_DAEMON_URL") or default_url()
+    conn = Connection(url, token=token, **{"guard": guard_settings, **options})
     return workspaces.enter(conn, workspace or os.environ.get("QWEN_WORKSPACE_CWD"))
 
 

@@ -7,7 +7,6 @@ from qwenctl.client import runtime
 from qwenctl.client.connection import Connection
 from qwenctl.client.session_handle import SessionHandle
 from qwenctl.errors import Failed
-from qwenctl.flows.project_files import require_readable
 from qwenctl.flows.sessions import holding
 
 _PREHEAT_MS = 60_000
@@ -30,7 +29,6 @@ def wake(conn: Connection) -> None:
 @contextmanager
 def awake(conn: Connection) -> Iterator[None]:
     """The agent runs for the length of the block, in any workspace of any daemon."""
-    require_readable(conn)
     if conn.supports("workspace_runtime"):
         wake(conn)
         yield

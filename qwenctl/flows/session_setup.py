@@ -41,7 +41,8 @@ class SessionSetup:
             conn, row = locate(conn, self.session)
         else:
             row = (title and titled(conn, title)) or {}
-        require_readable(conn)
+        if row:
+            require_readable(conn)  # the guard lets us join a live session, and would stop us after the turn
         # Opening in the asking mode saves requests. Any other mode is only borrowed, as others may join.
         opens_asking = self.has_policy and not (self.mode or row or self.shared)
 

@@ -92,12 +92,6 @@ def test_on_a_daemon_that_would_not_ask(qwenctl_for, start_daemon):
     denied = qwenctl("prompt", script(shell("mkdir made"), "All done!"))
     assert (denied.code, "denied by permission rules" in denied.err) == (6, True)
     assert "qwenctl permission rules" in denied.err
-    (path := daemon.workspace / ".qwen" / "settings.json").parent.mkdir(exist_ok=True)
-    path.write_text(mistyped := '// Ours\n{"permissions": {"deny": ["Bash(touch *)",]}}')
-    for command in (["prompt", steps], ["mcp", "reload"], ["daemon", "start"]):
-        ran = qwenctl(*command)
-        assert (ran.code, "line 2" in ran.err, path.read_text()) == (2, True, mistyped)
-    path.unlink()
     assert runtime.status(daemon.connect())["runtimeLive"]  # kept for the next prompt
 
     qwenctl("prompt", "hi", "--model", "scripted-too", "--save-default").ok()

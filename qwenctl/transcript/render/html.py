@@ -9,6 +9,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from pygments import highlight  # type: ignore[import-untyped]
 from pygments.formatters.html import HtmlFormatter  # type: ignore[import-untyped]
 from pygments.lexers import get_all_lexers, get_lexer_by_name  # type: ignore[import-untyped]
@@ -63,12 +64,10 @@ def _markdown() -> MarkdownIt:
     )
 
 
-def _with_wide_headings(text: str) -> str:
+def _with_wide_headings(text: str, tokens: list[Token]) -> str:
     """Give each table as many columns as its widest row has. The parser drops the cells beyond them."""
-    if "|" not in text:
-        return text
     lines, rows = text.split("\n"), []
-    for token in _markdown().parse(text):
+    for token in tokens:
         if token.type == "tr_open" and token.map:
             rows.append(token.map[0])
         elif token.type == "table_close":
@@ -88,8 +87,12 @@ def _without_end(row: str) -> str:
 
 
 def _prose(text: str) -> str:
+    markdown, text = _markdown(), printable(text)
+    tokens = markdown.parse(text)
+    if (widened := _with_wide_headings(text, tokens)) != text:
+        tokens = markdown.parse(widened)
     # Stripped again, because an entity can spell a control character.
-    return f'<div class="prose">{printable(_markdown().render(_with_wide_headings(printable(text))))}</div>'
+    return f'<div class="prose">{printable(markdown.renderer.render(tokens, markdown.options, {}))}</div>'
 
 
 def _checklist(text: str) -> str:

@@ -16,7 +16,7 @@ from qwenctl.cli.inputs import read_text
 from qwenctl.cli.output import compact_json, one_line, terminal_safe_json, utf8
 from qwenctl.cli.params import OutputFile
 from qwenctl.client.session_handle import require_session_only_models
-from qwenctl.config.files import named_descriptor
+from qwenctl.config.files import is_same_file, named_descriptor
 from qwenctl.errors import CheckFailed, Failed, InputError, write_errors
 from qwenctl.flows.batch import Report, run_batch, session_cap
 from qwenctl.flows.batch_files import (
@@ -154,7 +154,7 @@ def _check_attachments(entries: list[BatchJob], name: str, blocks: Callable[[Bat
 def _has_results(file: str, output: str | None, *, may_exist: bool) -> bool:
     if not (output and os.path.isfile(output) and os.path.getsize(output)):
         return False
-    if os.path.samestat(os.stat(0 if file == "-" else file), os.stat(output)):
+    if is_same_file(file, output):
         raise InputError(f"{output} is the file of jobs; the results need another")
     if not may_exist:
         raise InputError(f"{output} exists", hint="Add --resume to go on with it, or --force to replace it.")

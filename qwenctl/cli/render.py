@@ -9,6 +9,7 @@ from qwenctl.cli import second_core
 from qwenctl.cli.context import app_of
 from qwenctl.cli.formats import Debug, FormatOption, write_transcript
 from qwenctl.cli.params import OutputFile
+from qwenctl.config.files import is_same_file
 from qwenctl.errors import InputError
 from qwenctl.flows.saved_stream import read_saved_frames
 
@@ -51,8 +52,7 @@ def render(
         source = _Input(0 if file == "-" else file)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
-    status = os.fstat(source.fileno())
-    if output and os.path.isfile(output) and os.path.samestat(status, os.stat(output)):
+    if output and is_same_file(file, output):
         raise InputError(f"{output} is the file of frames; the transcript needs another")
     source.before_read = app.out.flush
     with io.BufferedReader(source, 1 << 18) as reader:
@@ -64,5 +64,5 @@ def render(
             output,
             title="Transcript" if file == "-" else os.path.basename(file),
             debug=debug,
-            on_two_cores=status.st_size > _WORTH_TWO_CORES and second_core.is_available(),
+            on_two_cores=os.fstat(source.fileno()).st_size > _WORTH_TWO_CORES and second_core.is_available(),
         )

@@ -40,6 +40,11 @@ def named_descriptor(path: str) -> int | None:
     return int(found[1]) if found else {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
 
 
+def is_same_file(source: str, output: str) -> bool:
+    """Whether writing `output` would replace the file that is read, which is stdin for `-`."""
+    return os.path.isfile(output) and os.path.samefile(0 if source == "-" else source, output)
+
+
 @contextmanager
 def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends well.

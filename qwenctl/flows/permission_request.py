@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from qwenctl.flows.frames import Frame, part
+from qwenctl.transcript.redact import mask_secrets
 
 # Other options share their kinds and positions, but grant for good or switch the mode.
 ALLOW_ONCE = "proceed_once"
@@ -39,6 +40,11 @@ class PermissionRequest:
         self.title: str = self.tool_call.get("title") or self.tool_name or self.kind
         self.input = part(self.tool_call, "rawInput")
         self._options = {option.get("optionId"): option for option in data.get("options", [])}
+
+    @property
+    def masked_title(self) -> str:
+        """For results and logs. Whoever decides on the request sees `title`."""
+        return mask_secrets(self.title)
 
     @property
     def questions(self) -> list[dict[str, Any]]:

@@ -23,7 +23,6 @@ from qwenctl.flows.position import Position
 from qwenctl.flows.sessions import parting
 from qwenctl.flows.stop import OutOfTime, Stop, signals_held
 from qwenctl.flows.turn_record import Listener, TurnRecord
-from qwenctl.transcript.redact import mask_secrets
 
 T = TypeVar("T")
 
@@ -201,8 +200,9 @@ class Turn:
             if vote := self._policy.decide(request, session.conn, is_open):
                 self._patiently(lambda: session.vote(request.id, *vote))
             elif is_open():
-                title = mask_secrets(request.title)
-                session.conn.notify(f"Waiting for an answer to: {title} (qwenctl permission list)")
+                session.conn.notify(
+                    f"Waiting for an answer to: {request.masked_title} (qwenctl permission list)"
+                )
 
     def _withdraw(self) -> None:
         """Stop what this turn set going, and nothing else."""

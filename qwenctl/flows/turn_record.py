@@ -170,7 +170,7 @@ class TurnRecord:
         self._requests[request.id] = request
         # An approved call's arguments come only with its request.
         if tool := self.tools.get(request.tool_call.get("toolCallId", "")):
-            tool["title"] = mask_secrets(request.title)
+            tool["title"] = request.masked_title
 
     def _add_resolution(self, resolution: dict[str, Any]) -> None:
         request = self._requests.pop(resolution.get("requestId", ""), None)
@@ -188,7 +188,7 @@ class TurnRecord:
                 "toolCallId": call_id,
                 "toolName": request.tool_name,
                 "kind": request.kind,
-                "title": mask_secrets(request.title),
+                "title": request.masked_title,
                 "status": "failed",
                 "input": redact(request.input),
                 "reason": UNAPPROVED if request.leaves_plan_mode else reason,
